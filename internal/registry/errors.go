@@ -1,0 +1,92 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	ggcrtransport "github.com/google/go-containerregistry/pkg/v1/remote/transport"
+	"oras.land/oras-go/v2/errdef"
+	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/errcode"
+)
+
+// plainHTTPError holds the host that was not allowed plain HTTP.
+type plainHTTPError string
+
+func (e plainHTTPError) Error() string {
+	return fmt.Sprintf("refusing plain HTTP to %s; if it has no TLS, pass --plain-http %[1]s", string(e))
+}
+
+type brokenUploadError struct{ cause error }
+
+func (e *brokenUploadError) Error() string { return "the upload broke off: " + e.cause.Error() }
+
+func isBrokenUpload(err error) bool {
+	_, ok := errors.AsType[*brokenUploadError](err)
+	return ok
+}
+
+// IsNotFound reports whether the registry answered 404. No other failure means
+// that something is absent.
+func IsNotFound(err error) bool { return status(err) == http.StatusNotFound }
+
+func status(err error) int {
+	if e, ok := errors.AsType[*ggcrtransport.Error](err); ok {
+		return e.StatusCode
+	}
+	if e, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
+		return e.StatusCode
+	}
+	switch {
+	case errors.Is(err, errdef.ErrNotFound):
+		return http.StatusNotFound
+	case errors.Is(err, auth.ErrBasicCredentialNotFound):
+		return http.StatusUnauthorized
+	}
+	return 0
+}
+
+// explained shows a message for people and keeps the cause for code.
+type explained struct {
+	message string
+	cause   error
+}
+
+func (e *explained) Error() string { return e.message }
+func (e *explained) Unwrap() error { return e.cause }
+
+// Explain rewords an error that either library returned for a call to reg, so
+// that it says what to do next.
+func Explain(reg name.Registry, err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	host := hostName(reg)
+	say := func(format string, args ...any) error { return &explained{fmt.Sprintf(format, args...), err} }
+	switch status(err) {
+	case http.StatusUnauthorized:
+		return say("%s wants credentials, or refused the ones in Docker's config (HTTP 401); check the name, and run \"docker login %[1]s\"", host)
+	case http.StatusForbidden:
+		return say("%s denied access; check the name, and that the account from \"docker login %[1]s\" has the right: %v", host, err)
+	case http.StatusNotFound:
+		return say("%s has no such repository, tag or digest (HTTP 404); check the name", host)
+	case http.StatusTooManyRequests:
+		return say("%s is limiting requests (HTTP 429); sign in with \"docker login %[1]s\", or try later", host)
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+		return say("cannot reach %s: %v; check the name and that the registry is running", host, op.Err)
+	}
+	if errors.Is(err, http.ErrSchemeMismatch) && !isLoopback(host) {
+		return say("%v", plainHTTPError(host))
+	}
+	if e, ok := errors.AsType[*url.Error](err); ok {
+		// Its URL can hold an upload's state or a signature.
+		return say("%s: %v", host, e.Err)
+	}
+	return err
+}

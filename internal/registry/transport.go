@@ -1,0 +1,202 @@
+package registry
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	maxAttempts = 5
+	// maxRetryAfter is the longest pause a server may ask for. A longer one is a
+	// quota, and the user is better served by an error.
+	maxRetryAfter = 2 * time.Minute
+)
+
+// transport refuses plain HTTP, gives up on stalls, and retries what can be retried.
+type transport struct {
+	base       http.RoundTripper
+	allowsHTTP func(host string) bool
+	notify     func(string)
+	stall      time.Duration
+	delay      time.Duration
+}
+
+func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.URL.Scheme != "https" && !t.allowsHTTP(req.URL.Host) {
+		if req.Body != nil {
+			_ = req.Body.Close()
+		}
+		return nil, plainHTTPError(req.URL.Host)
+	}
+	resp, err := t.retry(req)
+	if err == nil && isResumable(req, resp) {
+		resp.Body = &resumingBody{ReadCloser: resp.Body, transport: t, req: req, validator: validator(resp)}
+	}
+	return resp, err
+}
+
+func (t *transport) retry(req *http.Request) (*http.Response, error) {
+	body := req.Body
+	replayable := body == nil || body == http.NoBody || req.GetBody != nil
+	for attempt := 1; ; attempt++ {
+		resp, err := t.send(req, body)
+		problem, wait := err, t.backoff(attempt)
+		switch {
+		case err != nil && !isTransient(req, err), err == nil && !isTransientStatus(resp.StatusCode):
+			return resp, err
+		case err == nil:
+			problem = fmt.Errorf("HTTP %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+			wait = max(wait, retryAfter(resp.Header.Get("Retry-After"), time.Now()))
+		}
+		throttled := err == nil && resp.StatusCode == http.StatusTooManyRequests
+		// After a failure an upload holds an unknown part of the blob, so it cannot be replayed.
+		restart := isUpload(req) && (!throttled || !replayable)
+		if wait > maxRetryAfter || !restart && (attempt == maxAttempts || !replayable) {
+			return resp, err
+		}
+		if resp != nil {
+			_ = resp.Body.Close()
+		}
+		if restart {
+			t.report(req, problem, "the upload has to start over")
+		} else {
+			t.report(req, problem, fmt.Sprintf("trying again in %s (attempt %d of %d)", wait.Round(time.Millisecond), attempt+1, maxAttempts))
+		}
+		if err := sleep(req.Context(), wait); err != nil {
+			return nil, err
+		}
+		if restart {
+			return nil, &brokenUploadError{problem}
+		}
+		if req.GetBody != nil {
+			if body, err = req.GetBody(); err != nil {
+				return nil, err
+			}
+		}
+	}
+}
+
+// report leaves out the query, which can hold a signed URL's secret.
+func (t *transport) report(req *http.Request, problem error, next string) {
+	if t.notify != nil {
+		t.notify(fmt.Sprintf("%s %s%s: %v; %s", req.Method, req.URL.Host, req.URL.EscapedPath(), problem, next))
+	}
+}
+
+func (t *transport) backoff(attempt int) time.Duration {
+	wait := t.delay << (attempt - 1)
+	return wait + rand.N(wait/4+1)
+}
+
+func isUpload(req *http.Request) bool {
+	return (req.Method == http.MethodPatch || req.Method == http.MethodPut) && !strings.Contains(req.URL.Path, "/manifests/")
+}
+
+func isTransientStatus(status int) bool {
+	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests ||
+		status >= 500 && status != http.StatusNotImplemented && status != http.StatusHTTPVersionNotSupported
+}
+
+// isTransient lists the failures that waiting will not mend; the rest are worth another try.
+func isTransient(req *http.Request, err error) bool {
+	if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound {
+		return false
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" && isLoopback(req.URL.Host) {
+		return false
+	}
+	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
+	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+	return req.Context().Err() == nil && !badCertificate && !notTLS
+}
+
+// retryAfter reads either form of the header: seconds or a date.
+func retryAfter(header string, now time.Time) time.Duration {
+	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if date, err := http.ParseTime(header); err == nil {
+		return max(0, date.Sub(now))
+	}
+	return 0
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// isResumable reports whether a second request is sure to yield the same bytes.
+func isResumable(req *http.Request, resp *http.Response) bool {
+	return req.Method == http.MethodGet && resp.StatusCode == http.StatusOK && !resp.Uncompressed &&
+		(validator(resp) != "" || strings.Contains(req.URL.Path, "/sha256:"))
+}
+
+func validator(resp *http.Response) string {
+	if tag := resp.Header.Get("ETag"); tag != "" && !strings.HasPrefix(tag, "W/") {
+		return tag
+	}
+	return resp.Header.Get("Last-Modified")
+}
+
+// resumingBody carries on from where a download broke off.
+type resumingBody struct {
+	io.ReadCloser
+	transport *transport
+	req       *http.Request
+	validator string
+	offset    int64
+	resumed   int
+}
+
+func (b *resumingBody) Read(p []byte) (int, error) {
+	for {
+		n, err := b.ReadCloser.Read(p)
+		b.offset += int64(n)
+		if err == nil || errors.Is(err, io.EOF) || b.req.Context().Err() != nil || !b.resume(err) {
+			return n, err
+		}
+		if n > 0 {
+			return n, nil
+		}
+	}
+}
+
+func (b *resumingBody) resume(problem error) bool {
+	if b.resumed++; b.resumed >= maxAttempts {
+		return false
+	}
+	b.transport.report(b.req, problem, fmt.Sprintf("resuming at byte %d", b.offset))
+	req := b.req.Clone(b.req.Context())
+	req.Header.Set("Range", fmt.Sprintf("bytes=%d-", b.offset))
+	resp, err := b.transport.retry(req)
+	if err != nil {
+		return false
+	}
+	ok := resp.StatusCode == http.StatusPartialContent &&
+		strings.HasPrefix(resp.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", b.offset))
+	if resp.StatusCode == http.StatusOK { // The server ignores ranges.
+		_, err := io.CopyN(io.Discard, resp.Body, b.offset)
+		ok = err == nil
+	}
+	if !ok || validator(resp) != b.validator {
+		_ = resp.Body.Close()
+		return false
+	}
+	_ = b.Close()
+	b.ReadCloser = resp.Body
+	return true
+}
