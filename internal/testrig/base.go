@@ -1,0 +1,135 @@
+package testrig
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/static"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"github.com/google/go-containerregistry/pkg/v1/types"
+)
+
+// The base image's home holds a directory with a mode no builder would choose, so that a
+// test can tell whether a build left it alone.
+const (
+	KeptDir  = "home/agent/.local"
+	KeptMode = 0o711
+)
+
+// BaseImage is a linux/amd64 and linux/arm64 image shaped like Docker's sandbox templates: it
+// runs as agent (uid 1000) in /home/agent/workspace. Both platforms hold this machine's
+// busybox, which must be static, so RUN works for both without an emulator.
+func BaseImage(t testing.TB) v1.ImageIndex {
+	t.Helper()
+	Need(t, "busybox")
+	NeedLinux(t)
+	path, err := exec.LookPath("busybox")
+	must(t, err)
+	busybox, err := os.ReadFile(path)
+	must(t, err)
+	if bytes.Contains(busybox[:min(len(busybox), 4096)], []byte("/ld-")) {
+		skip(t, "a static busybox (Debian's busybox-static)")
+	}
+	programs := []entry{file("bin/busybox", 0o755, 0, string(busybox)), symlink("usr/bin/env", "/bin/busybox")}
+	for applet := range strings.FieldsSeq(Run(t, nil, "busybox", "--list")) {
+		if applet != "busybox" {
+			programs = append(programs, symlink("bin/"+applet, "busybox"))
+		}
+	}
+	return baseImage(t, programs)
+}
+
+// BareBaseImage is BaseImage without any program. It needs only Go, and cannot run.
+func BareBaseImage(t testing.TB) v1.ImageIndex {
+	t.Helper()
+	return baseImage(t, nil)
+}
+
+func baseImage(t testing.TB, programs []entry) v1.ImageIndex {
+	t.Helper()
+	shared := layer(t, append([]entry{
+		dir("bin", 0o755, 0),
+		dir("etc", 0o755, 0),
+		file("etc/passwd", 0o644, 0, "root:x:0:0:root:/root:/bin/sh\nagent:x:1000:1000::/home/agent:/bin/sh\n"),
+		file("etc/group", 0o644, 0, "root:x:0:\nagent:x:1000:\n"),
+		dir("home", 0o755, 0),
+		dir("home/agent", 0o750, 1000),
+		dir(KeptDir, KeptMode, 1000),
+		dir("home/agent/workspace", 0o755, 1000),
+		dir("root", 0o700, 0),
+		dir("tmp", 0o1777, 0),
+		dir("usr", 0o755, 0),
+		dir("usr/bin", 0o755, 0),
+	}, programs...))
+
+	var index v1.ImageIndex = empty.Index
+	for _, arch := range []string{"amd64", "arm64"} {
+		img := mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON)
+		img, err := mutate.ConfigFile(img, &v1.ConfigFile{
+			OS: "linux", Architecture: arch, RootFS: v1.RootFS{Type: "layers"},
+			Config: v1.Config{
+				User:       "agent",
+				WorkingDir: "/home/agent/workspace",
+				Env:        []string{"PATH=/home/agent/.local/bin:/usr/local/bin:/usr/bin:/bin"},
+				Cmd:        []string{"/bin/sh"},
+				Labels:     map[string]string{"com.docker.sandboxes.flavor": "shell"},
+			},
+		})
+		must(t, err)
+		img, err = mutate.AppendLayers(img, shared, layer(t, []entry{dir("etc", 0o755, 0), file("etc/arch", 0o644, 0, arch+"\n")}))
+		must(t, err)
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: img, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: arch}}})
+	}
+	return index
+}
+
+type entry struct {
+	tar.Header
+	content string
+}
+
+func dir(name string, mode int64, owner int) entry {
+	return entry{Header: tar.Header{Typeflag: tar.TypeDir, Name: name + "/", Mode: mode, Uid: owner, Gid: owner}}
+}
+
+func file(name string, mode int64, owner int, content string) entry {
+	return entry{tar.Header{Typeflag: tar.TypeReg, Name: name, Mode: mode, Uid: owner, Gid: owner, Size: int64(len(content))}, content}
+}
+
+func symlink(name, target string) entry {
+	return entry{Header: tar.Header{Typeflag: tar.TypeSymlink, Name: name, Linkname: target, Mode: 0o777}}
+}
+
+func tarGzip(t testing.TB, entries []entry) []byte {
+	t.Helper()
+	var buf bytes.Buffer
+	zw, err := gzip.NewWriterLevel(&buf, gzip.BestSpeed)
+	must(t, err)
+	tw := tar.NewWriter(zw)
+	for _, e := range entries {
+		e.ModTime = time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
+		must(t, tw.WriteHeader(&e.Header))
+		_, err := tw.Write([]byte(e.content))
+		must(t, err)
+	}
+	must(t, tw.Close())
+	must(t, zw.Close())
+	return buf.Bytes()
+}
+
+func layer(t testing.TB, entries []entry) v1.Layer {
+	t.Helper()
+	blob := static.NewLayer(tarGzip(t, entries), types.OCILayer)
+	l, err := tarball.LayerFromOpener(blob.Compressed, tarball.WithMediaType(types.OCILayer))
+	must(t, err)
+	return l
+}

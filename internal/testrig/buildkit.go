@@ -1,0 +1,35 @@
+package testrig
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/cursorkit/cursorkit/internal/proc"
+)
+
+// StartBuildKit starts a buildkitd with an empty cache and returns its address, for BUILDKIT_HOST.
+// It speaks plain HTTP to the given registries.
+func StartBuildKit(t testing.TB, registries ...*Registry) string {
+	t.Helper()
+	Need(t, "buildkitd", "buildctl", "runc")
+	NeedRoot(t)
+	dir := shortTempDir(t)
+	var config strings.Builder
+	for _, r := range registries {
+		fmt.Fprintf(&config, "[registry.%q]\nhttp = true\n", r.Host)
+	}
+	address := "unix://" + filepath.Join(dir, "buildkitd.sock")
+	serve(t, proc.Cmd{Name: "buildkitd", Args: []string{
+		"--root", filepath.Join(dir, "root"),
+		"--addr", address,
+		"--config", WriteFile(t, filepath.Join(dir, "buildkitd.toml"), config.String()),
+		"--otel-socket-path", filepath.Join(dir, "otel.sock"),
+		"--containerd-worker=false",
+		"--oci-worker-net=host",
+	}}, func(log string) bool {
+		return strings.Contains(log, "running server on") && succeeds(t, nil, "buildctl", "--addr", address, "debug", "workers")(log)
+	})
+	return address
+}
