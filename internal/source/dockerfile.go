@@ -1,0 +1,77 @@
+package source
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// Build locates an image's sources on disk. The zero value means no image.
+type Build struct {
+	Dockerfile string
+	Context    string
+}
+
+// FindBuild finds the Dockerfile of the kit called name: where the spec's
+// sandbox.build says, else beside the spec, else in images/<name> beside the
+// kits directory. Only a local or cloned kit can have one.
+//
+// declared is sandbox.build as written, or nil if the spec has none. Its context
+// is relative to the spec, and its Dockerfile to the context.
+func (s *Source) FindBuild(name string, declared *Build) (Build, error) {
+	dir := s.WorkTree()
+	if dir == "" {
+		return Build{}, nil
+	}
+	var build Build
+	if declared != nil {
+		build.Context = resolve(dir, cmp.Or(declared.Context, "."))
+		build.Dockerfile = resolve(build.Context, cmp.Or(declared.Dockerfile, "Dockerfile"))
+		if !isFile(build.Dockerfile) {
+			return Build{}, fmt.Errorf("sandbox.build names %q, which is not a file; its context is relative to the spec, and its dockerfile to the context", build.Dockerfile)
+		}
+	} else {
+		build = conventionalBuild(dir, name)
+	}
+	// Somebody else's repository does not get to put this machine's files in an image.
+	if s.checkout != "" && build != (Build{}) && (!within(s.checkout, build.Context) || !within(s.checkout, build.Dockerfile)) {
+		return Build{}, fmt.Errorf("the Dockerfile or build context of %s lies outside its repository", s.Label)
+	}
+	return build, nil
+}
+
+func conventionalBuild(dir, name string) Build {
+	if file := filepath.Join(dir, "Dockerfile"); isFile(file) {
+		return Build{file, dir}
+	}
+	parent, err := filepath.Abs(filepath.Join(dir, ".."))
+	if err != nil || filepath.Base(parent) != "kits" {
+		return Build{}
+	}
+	// The directory's name is tried too, so that a renamed kit is caught and does not lose its image.
+	for _, candidate := range []string{name, filepath.Base(physical(dir))} {
+		context := filepath.Join(dir, "..", "..", "images", candidate)
+		if file := filepath.Join(context, "Dockerfile"); filepath.IsLocal(candidate) && isFile(file) {
+			return Build{file, context}
+		}
+	}
+	return Build{}
+}
+
+func resolve(base, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(base, filepath.FromSlash(path))
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func within(root, path string) bool {
+	rel, err := filepath.Rel(physical(root), physical(path))
+	return err == nil && filepath.IsLocal(rel)
+}

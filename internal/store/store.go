@@ -1,0 +1,225 @@
+// Package store puts the two places that hold kits and images, a registry and
+// an OCI layout on disk, behind one interface.
+package store
+
+import (
+	"context"
+	_ "crypto/sha256" // go-digest needs the hash linked in
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/opencontainers/go-digest"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"github.com/cursorkit/cursorkit/internal/registry"
+)
+
+// DefaultTag is the tag of a reference that names none.
+const DefaultTag = "latest"
+
+const maxManifestSize = 4 << 20
+
+// ErrNotFound means that a tag or digest is certainly absent, as opposed to unreachable.
+var ErrNotFound = errors.New("not found")
+
+// Repository holds the manifests and blobs of one name. Content goes in by
+// digest and is tagged afterwards, so a tag never names something incomplete.
+type Repository interface {
+	// String is the reference without a tag or digest.
+	String() string
+	// Resolve finds the manifest with a tag or digest.
+	Resolve(ctx context.Context, tagOrDigest string) (ocispec.Descriptor, error)
+	// Fetch opens a manifest or blob. The caller checks its digest.
+	Fetch(ctx context.Context, desc ocispec.Descriptor) (io.ReadCloser, error)
+	// Put stores a manifest or blob unless it is there. It may call open more than once.
+	Put(ctx context.Context, desc ocispec.Descriptor, open func() (io.ReadCloser, error)) error
+	// PutImage stores an index and all it refers to.
+	PutImage(ctx context.Context, index v1.ImageIndex) (ocispec.Descriptor, error)
+	// Tag points a tag at a stored manifest.
+	Tag(ctx context.Context, desc ocispec.Descriptor, tag string) error
+}
+
+// Ref names a manifest in a repository, by tag or else by digest.
+type Ref struct {
+	Repository Repository
+	Tag        string
+	Digest     digest.Digest
+}
+
+func (r Ref) String() string {
+	if r.Digest != "" {
+		return r.Repository.String() + "@" + r.Digest.String()
+	}
+	return r.Repository.String() + ":" + r.Tag
+}
+
+// Resolve finds the manifest that r names.
+func (r Ref) Resolve(ctx context.Context) (ocispec.Descriptor, error) {
+	if r.Digest != "" {
+		return r.Repository.Resolve(ctx, r.Digest.String())
+	}
+	return r.Repository.Resolve(ctx, r.Tag)
+}
+
+// ParseRef parses oci:DIR:NAME[:TAG], or a registry reference with an optional
+// oci:// before it. Either may end in @DIGEST, which then wins over the tag.
+func ParseRef(client *registry.Client, s string) (Ref, error) {
+	if isLayout(s) {
+		return parseLayoutRef(s)
+	}
+	ref, err := client.ParseReference(strings.TrimPrefix(s, "oci://"))
+	if err != nil {
+		return Ref{}, err
+	}
+	repo := &remoteRepository{client: client, name: ref.Context()}
+	if _, ok := ref.(name.Digest); ok {
+		return Ref{Repository: repo, Digest: digest.Digest(ref.Identifier())}, nil
+	}
+	return Ref{Repository: repo, Tag: ref.Identifier()}, nil
+}
+
+// ParseTagged is [ParseRef] for a reference that will be written to.
+func ParseTagged(client *registry.Client, s string) (Ref, error) {
+	ref, err := ParseRef(client, s)
+	if err == nil && ref.Digest != "" {
+		return Ref{}, fmt.Errorf("cannot write to %q: the content decides the digest; name a tag only", s)
+	}
+	return ref, err
+}
+
+func isLayout(s string) bool {
+	return strings.HasPrefix(s, "oci:") && !strings.HasPrefix(s, "oci://")
+}
+
+// cutLayoutDir splits oci:DIR[:REST]. A Windows drive letter belongs to DIR on every OS.
+func cutLayoutDir(s string) (dir, rest string, found bool) {
+	s = strings.TrimPrefix(s, "oci:")
+	drive := ""
+	if len(s) > 2 && s[1] == ':' && (s[2] == '\\' || s[2] == '/') {
+		drive, s = s[:2], s[2:]
+	}
+	dir, rest, found = strings.Cut(s, ":")
+	return drive + dir, rest, found
+}
+
+func parseLayoutRef(s string) (Ref, error) {
+	dir, rest, _ := cutLayoutDir(s)
+	rest, sum, pinned := strings.Cut(rest, "@")
+	repoName, tag, tagged := strings.Cut(rest, ":")
+	if !tagged {
+		tag = DefaultTag
+	}
+	if dir == "" || !namePattern().MatchString(repoName) || CheckTag(tag) != nil || pinned && digest.Digest(sum).Validate() != nil {
+		return Ref{}, fmt.Errorf("%q is not a layout reference: write oci:DIR:NAME[:TAG], such as oci:dist:hello-kit:latest", s)
+	}
+	return Ref{Repository: &layoutRepository{dir: dir, name: repoName}, Tag: tag, Digest: digest.Digest(sum)}, nil
+}
+
+var (
+	tagPattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w[\w.-]{0,127}$`) })
+	namePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z0-9]+([._/-]+[a-z0-9]+)*$`) })
+)
+
+// CheckTag says why a registry would refuse tag.
+func CheckTag(tag string) error {
+	if !tagPattern().MatchString(tag) {
+		return fmt.Errorf("%q is not a tag: use up to 128 letters, digits, \"_\", \".\" and \"-\", not starting with \".\" or \"-\"", tag)
+	}
+	return nil
+}
+
+// Namespace is where a release goes: REGISTRY/NAMESPACE or oci:DIR.
+type Namespace struct {
+	client *registry.Client
+	prefix string // ends with the separator that comes before a name
+}
+
+// ParseNamespace parses REGISTRY[/NAMESPACE] or oci:DIR.
+func ParseNamespace(client *registry.Client, s string) (Namespace, error) {
+	if isLayout(s) {
+		if dir, _, named := cutLayoutDir(s); dir == "" || named {
+			return Namespace{}, fmt.Errorf("%q is not a destination: write oci:DIR, with no name or tag", s)
+		}
+		return Namespace{client, s + ":"}, nil
+	}
+	ns := Namespace{client, strings.TrimSuffix(s, "/") + "/"}
+	// Demanding the host keeps "--to dist" from meaning an account on Docker Hub.
+	host, _, _ := strings.Cut(strings.TrimPrefix(s, "oci://"), "/")
+	if _, err := ns.Repository("kit"); err != nil || !IsHost(host) {
+		return Namespace{}, fmt.Errorf("%q is not a destination: write REGISTRY/NAMESPACE, such as docker.io/acme, or oci:DIR for a directory", s)
+	}
+	return ns, nil
+}
+
+// IsHost reports whether the first segment of a reference names a registry, by Docker's rule.
+func IsHost(segment string) bool {
+	return segment == "localhost" || strings.ContainsAny(segment, ".:") && !strings.HasPrefix(segment, ".")
+}
+
+// Local reports whether n is a layout on disk.
+func (n Namespace) Local() bool { return isLayout(n.prefix) }
+
+// Repository returns the repository called name in n.
+func (n Namespace) Repository(name string) (Repository, error) {
+	ref, err := ParseTagged(n.client, n.prefix+name)
+	return ref.Repository, err
+}
+
+// ReadManifest returns the manifest that desc describes, with its digest checked.
+func ReadManifest(ctx context.Context, repo Repository, desc ocispec.Descriptor) ([]byte, error) {
+	if desc.Size > maxManifestSize {
+		return nil, errors.New("the manifest is over the limit of 4 MiB")
+	}
+	var data strings.Builder
+	err := Copy(ctx, &data, repo, desc)
+	return []byte(data.String()), err
+}
+
+// Copy writes a manifest or blob to w, and fails unless it has the size and
+// digest that desc promises.
+func Copy(ctx context.Context, w io.Writer, repo Repository, desc ocispec.Descriptor) error {
+	if desc.Digest.Validate() != nil {
+		return fmt.Errorf("%q is not a digest", desc.Digest)
+	}
+	r, err := repo.Fetch(ctx, desc)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	return copyVerified(ctx, w, r, desc)
+}
+
+func copyVerified(ctx context.Context, w io.Writer, r io.Reader, desc ocispec.Descriptor) error {
+	verifier := desc.Digest.Verifier()
+	n, err := io.CopyBuffer(io.MultiWriter(w, verifier), io.LimitReader(contextReader{ctx, r}, desc.Size+1), make([]byte, min(max(desc.Size, 0)+1, 256<<10)))
+	if err != nil {
+		return err
+	}
+	if n != desc.Size || !verifier.Verified() {
+		return fmt.Errorf("the content of %s does not match its digest and size; it is damaged or was changed", desc.Digest)
+	}
+	return nil
+}
+
+// contextReader lets Ctrl-C stop a long copy from disk.
+type contextReader struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (r contextReader) Read(p []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.Reader.Read(p)
+}
+
+func describe(d *v1.Descriptor) ocispec.Descriptor {
+	return ocispec.Descriptor{MediaType: string(d.MediaType), Digest: digest.Digest(d.Digest.String()), Size: d.Size}
+}
