@@ -26,6 +26,8 @@ type Cmd struct {
 	Stdin io.Reader
 	// Stdout and Stderr are written from two goroutines.
 	Stdout, Stderr io.Writer
+	// MergeOutput sends standard output wherever standard error goes, in the order written.
+	MergeOutput bool
 
 	// Grace is how long the program has to stop before it is killed. Zero means five seconds.
 	Grace time.Duration
@@ -84,6 +86,9 @@ func (c Cmd) Start(ctx context.Context) (*Process, error) {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, c.Stdout, &stderr
 	if c.Stderr != nil {
 		cmd.Stderr = io.MultiWriter(&stderr, c.Stderr)
+	}
+	if c.MergeOutput {
+		cmd.Stdout = cmd.Stderr
 	}
 	if !c.Interactive {
 		ownGroup(cmd)

@@ -19,14 +19,19 @@ func (t *tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// String returns the last lines, made safe to show on a terminal.
+// String returns the last lines.
 func (t *tail) String() string {
-	text := strings.Map(func(r rune) rune {
+	lines := strings.Split(strings.TrimSpace(Printable(string(t.kept))), "\n")
+	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
+}
+
+// Printable makes a program's output safe to show on a terminal: it drops every control
+// character but newline and tab.
+func Printable(output string) string {
+	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1
 		}
 		return r
-	}, string(t.kept))
-	lines := strings.Split(strings.TrimSpace(text), "\n")
-	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
+	}, output)
 }

@@ -1,0 +1,216 @@
+package image
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/cursorkit/cursorkit/internal/proc"
+	"github.com/cursorkit/cursorkit/internal/registry"
+)
+
+const engineProbeTimeout = 30 * time.Second
+
+// engine is an installed program that can run a whole Dockerfile.
+type engine interface {
+	name() string
+	// installed says what is missing, without running anything.
+	installed() error
+	// usable says why the engine cannot do this job, and what to do about it.
+	usable(ctx context.Context, job *engineJob) error
+	// build returns the OCI layouts it wrote under job.dir.
+	build(ctx context.Context, job *engineJob) ([]string, error)
+}
+
+// engineJob is a Request with its defaults filled in and its Dockerfile scanned.
+type engineJob struct {
+	Request
+	dir        string
+	unpackLine int  // of the first ADD --unpack, or 0
+	pull       bool // every base is in a registry, so a stale local copy must not stand in for it
+	plainHTTP  bool // every base's registry may go without TLS
+}
+
+// findEngine returns a builder for the named engine or, given "", for the first usable one.
+func findEngine(name string, client *registry.Client) (Builder, error) {
+	// Setting BUILDKIT_HOST is a choice, so buildctl goes first.
+	engines := []engine{buildctlEngine{}, buildxEngine{}, buildahEngine("buildah"), buildahEngine("podman")}
+	if name != "" {
+		i := slices.IndexFunc(engines, func(e engine) bool { return e.name() == name })
+		if i < 0 {
+			return nil, fmt.Errorf("there is no build engine called %q; choose buildx, buildctl, buildah or podman", name)
+		}
+		if err := engines[i].installed(); err != nil {
+			return nil, fmt.Errorf("cannot build with %s: %w", name, err)
+		}
+		return &engineBuilder{engines[i : i+1], client}, nil
+	}
+	engines = slices.DeleteFunc(engines, func(e engine) bool { return e.installed() != nil })
+	if len(engines) == 0 {
+		return nil, errors.New("no build engine is installed; install Docker with buildx, buildah or podman, " +
+			"or install buildctl and set BUILDKIT_HOST to a BuildKit daemon")
+	}
+	return &engineBuilder{engines, client}, nil
+}
+
+type engineBuilder struct {
+	candidates []engine
+	client     *registry.Client
+}
+
+// Name is "engine" while there is a choice; the Result names the one that was used.
+func (b *engineBuilder) Name() string {
+	if len(b.candidates) > 1 {
+		return "engine"
+	}
+	return b.candidates[0].name()
+}
+
+func (b *engineBuilder) Build(ctx context.Context, req Request) (*Result, error) {
+	if len(req.Platforms) == 0 {
+		req.Platforms = DefaultPlatforms()
+	}
+	if req.Created.IsZero() {
+		req.Created = time.Unix(0, 0)
+	}
+	if req.Progress == nil {
+		req.Progress = func(string) {}
+	}
+	scan, err := scanForEngine(req)
+	if err != nil {
+		return nil, err
+	}
+	job := &engineJob{Request: req, unpackLine: scan.unpackLine}
+	chosen, err := b.choose(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	if job.dir, err = os.MkdirTemp(req.WorkDir, chosen.name()); err != nil {
+		return nil, err
+	}
+	bases := b.resolveBases(ctx, job, scan.bases)
+
+	req.Progress("building with " + chosen.name())
+	layouts, err := chosen.build(ctx, job)
+	if err != nil {
+		return nil, fmt.Errorf("building %s: %w", req.Dockerfile, withEngineCure(err))
+	}
+	index, err := readEngineLayouts(layouts, req.Platforms)
+	if err != nil {
+		return nil, fmt.Errorf("reading what %s built from %s: %w", chosen.name(), req.Dockerfile, err)
+	}
+	return &Result{Index: index, Builder: chosen.name(), Bases: bases}, nil
+}
+
+func (b *engineBuilder) choose(ctx context.Context, job *engineJob) (engine, error) {
+	var reasons []error
+	for _, e := range b.candidates {
+		err := e.usable(ctx, job)
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		if err == nil {
+			return e, nil
+		}
+		reasons = append(reasons, fmt.Errorf("  %s: %w", e.name(), err))
+	}
+	return nil, fmt.Errorf("no usable engine can build %s:\n%w", job.Dockerfile, errors.Join(reasons...))
+}
+
+// withEngineCure adds what to do about the failures that engines explain badly.
+func withEngineCure(err error) error {
+	exit, ok := errors.AsType[*proc.ExitError](err)
+	if !ok {
+		return err
+	}
+	output := strings.ToLower(exit.Stderr)
+	switch {
+	case strings.Contains(output, "exec format error"):
+		return fmt.Errorf("%w\nRUN needs an emulator for another CPU. Install QEMU (Debian's qemu-user-static, or "+
+			"docker/setup-qemu-action on GitHub), or build only for this machine with --platform %s", err, thisPlatform())
+	case strings.Contains(output, "unknown flag: --unpack"), strings.Contains(output, "unknown flag: unpack"):
+		return fmt.Errorf("%w\nADD --unpack needs BuildKit 0.23 or later. Upgrade it, or start the Dockerfile with \"# syntax=docker/dockerfile:1\"", err)
+	case strings.Contains(output, "short-name"):
+		return fmt.Errorf("%w\nName the image's registry too, as in docker.io/library/debian", err)
+	}
+	return err
+}
+
+// run runs an engine, passing its output on as progress.
+func (j *engineJob) run(ctx context.Context, program string, args ...string) error {
+	output := &engineOutput{emit: j.Progress}
+	defer output.flush()
+	return proc.Cmd{Name: program, Args: args, Stderr: output, MergeOutput: true}.Run(ctx)
+}
+
+// buildArgs returns flag, then prefix+KEY=VALUE, for each build argument.
+func (j *engineJob) buildArgs(flag, prefix string) []string {
+	all := map[string]string{"SOURCE_DATE_EPOCH": j.epoch()}
+	maps.Copy(all, j.BuildArgs)
+	var args []string
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		args = append(args, flag, prefix+key+"="+all[key])
+	}
+	return args
+}
+
+func (j *engineJob) epoch() string { return fmt.Sprint(j.Created.Unix()) }
+
+func enginePlatformList(platforms []v1.Platform) string {
+	names := make([]string, len(platforms))
+	for i, p := range platforms {
+		names[i] = p.String()
+	}
+	return strings.Join(names, ",")
+}
+
+func engineOnPath(program string) error {
+	if _, err := exec.LookPath(program); err != nil {
+		return fmt.Errorf("%s is not on PATH; install it", program)
+	}
+	return nil
+}
+
+// askEngine runs a quick query. Its error is one line.
+func askEngine(ctx context.Context, program string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, engineProbeTimeout, fmt.Errorf("no answer in %s", engineProbeTimeout))
+	defer cancel()
+	out, err := proc.Cmd{Name: program, Args: args}.Output(ctx)
+	if exit, ok := errors.AsType[*proc.ExitError](err); ok && exit.Stderr != "" {
+		err = errors.New(strings.Join(strings.Fields(exit.Stderr), " "))
+	}
+	return string(out), err
+}
+
+// engineOutput turns a stream into lines without control characters.
+type engineOutput struct {
+	emit    func(string)
+	partial []byte
+}
+
+func (o *engineOutput) Write(p []byte) (int, error) {
+	const maxLine = 64 << 10
+	for line := range bytes.Lines(p) {
+		o.partial = append(o.partial, line...)
+		if line[len(line)-1] == '\n' || len(o.partial) >= maxLine {
+			o.flush()
+		}
+	}
+	return len(p), nil
+}
+
+func (o *engineOutput) flush() {
+	if line := strings.TrimSpace(proc.Printable(string(o.partial))); line != "" {
+		o.emit(line)
+	}
+	o.partial = o.partial[:0]
+}
