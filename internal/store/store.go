@@ -81,7 +81,7 @@ func ParseRef(client *registry.Client, s string) (Ref, error) {
 	if _, ok := ref.(name.Digest); ok {
 		return Ref{Repository: repo, Digest: digest.Digest(ref.Identifier())}, nil
 	}
-	return Ref{Repository: repo, Tag: ref.Identifier()}, nil
+	return Ref{Repository: repo, Tag: ref.Identifier()}, CheckTag(ref.Identifier())
 }
 
 // ParseTagged is [ParseRef] for a reference that will be written to.

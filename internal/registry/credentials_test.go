@@ -1,0 +1,52 @@
+package registry
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+func useDockerConfig(t *testing.T, config string) string {
+	t.Helper()
+	dir := t.TempDir()
+	t.Setenv("DOCKER_CONFIG", dir)
+	if err := os.WriteFile(filepath.Join(dir, "config.json"), []byte(config), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func TestEveryHubAliasFindsTheLogin(t *testing.T) {
+	for _, key := range append(dockerHubHosts(), "https://index.docker.io/v1/", "https://docker.io") {
+		useDockerConfig(t, fmt.Sprintf(`{"auths": {%q: {"auth": "bWU6cHc="}}}`, key))
+		c := New(Options{})
+		for _, host := range append(dockerHubHosts(), "ghcr.io", "docker.io.test") {
+			got, err := c.orasCredential(t.Context(), host)
+			if err != nil || (got.Username == "me" && got.Password == "pw") != isDockerHub(host) {
+				t.Errorf("login under %s, asked for %s: user %q, %v", key, host, got.Username, err)
+			}
+		}
+	}
+}
+
+func TestCredentialHelper(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the helper is a shell script")
+	}
+	dir := useDockerConfig(t, `{"credHelpers": {"r.test": "fake", "gone.test": "gone"}}`)
+	script := "#!/bin/sh\necho '{\"Username\": \"me\", \"Secret\": \"pw\"}'\n"
+	if err := os.WriteFile(filepath.Join(dir, "docker-credential-fake"), []byte(script), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", dir)
+	c := New(Options{})
+	if got, err := c.orasCredential(t.Context(), "r.test"); err != nil || got.Password != "pw" {
+		t.Errorf("user %q, %v", got.Username, err)
+	}
+	if _, err := c.orasCredential(t.Context(), "gone.test"); err == nil || !strings.Contains(err.Error(), "docker-credential-gone") {
+		t.Errorf("got %v", err)
+	}
+}
