@@ -1,0 +1,254 @@
+package shape
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/internal/yamltext"
+)
+
+// Kind sorts faults by what the author has to do.
+type Kind int
+
+// The kinds of fault.
+const (
+	UnknownKey Kind = iota
+	WrongType
+	Missing
+	BadValue
+)
+
+// A Fault is one way in which a document departs from its schema.
+type Fault struct {
+	Kind Kind
+	// Node is the value at fault, or the mapping that lacks one.
+	Node *yamltext.Node
+	// Range is what to point at.
+	Range         yamltext.Range
+	Message, Help string
+}
+
+type explainer struct {
+	root   *yamltext.Node
+	schema *jsonschema.Schema
+	items  map[*yamltext.Node][]*yamltext.Node
+	faults []Fault
+}
+
+func (e *explainer) add(kind Kind, n *yamltext.Node, at yamltext.Range, help, format string, args ...any) {
+	e.faults = append(e.faults, Fault{kind, n, at, fmt.Sprintf(format, args...), help})
+}
+
+func (e *explainer) explain(err error) {
+	var failure *jsonschema.ValidationError
+	if !errors.As(err, &failure) {
+		e.add(BadValue, e.root, e.root.Head(), "", "%v", err)
+		return
+	}
+	for _, cause := range failure.Causes {
+		e.explain(cause)
+	}
+	if len(failure.Causes) > 0 {
+		return
+	}
+	n, s, holder := e.locate(failure.InstanceLocation)
+	if strings.Contains(failure.KeywordLocation, "/propertyNames/") {
+		e.add(BadValue, n, n.Key.Range(), patternHelp(resolve(holder.PropertyNames)),
+			"%s is not a valid name in %s", words.Quote(n.Key.Value), name(n.Parent))
+		return
+	}
+	if !n.Pending {
+		e.explainKeyword(path.Base(failure.KeywordLocation), n, s, failure.Message)
+	}
+}
+
+// locate follows a JSON pointer through the document and the schema together.
+func (e *explainer) locate(pointer string) (n *yamltext.Node, s, holder *jsonschema.Schema) {
+	n, s = e.root, e.schema
+	for _, token := range strings.Split(pointer, "/")[1:] {
+		holder = s
+		if n.Kind == yamltext.List {
+			if e.items[n] == nil {
+				e.items[n] = n.Items()
+			}
+			index, _ := strconv.Atoi(token)
+			n, s = e.items[n][index], itemSchema(s)
+			continue
+		}
+		key, _ := url.PathUnescape(token)
+		key = strings.ReplaceAll(strings.ReplaceAll(key, "~1", "/"), "~0", "~")
+		n = n.Get(key)
+		s, _ = property(s, key)
+	}
+	return n, s, holder
+}
+
+func (e *explainer) explainKeyword(keyword string, n *yamltext.Node, s *jsonschema.Schema, fallback string) {
+	switch keyword {
+	case "additionalProperties":
+		e.unknownKeys(n, s)
+	case "required":
+		e.missingKeys(n, s)
+	case "uniqueItems":
+		e.repeatedItems(n)
+	case "type":
+		e.add(WrongType, n, n.Head(), typeHelp(n, s), "%s must be %s, not %s", name(n), wanted(s), found(n))
+	case "minLength", "minItems", "minProperties":
+		e.add(Missing, n, n.Head(), "", "%s must not be empty", name(n))
+	case "enum":
+		choices := make([]string, len(s.Enum))
+		for i, choice := range s.Enum {
+			choices[i] = fmt.Sprint(choice)
+		}
+		e.add(BadValue, n, n.Head(), words.Suggest(n.Value, choices),
+			"%s must be %s, not %s", name(n), words.Or(words.QuoteAll(choices)), found(n))
+	case "pattern":
+		e.add(BadValue, n, n.Head(), patternHelp(s), "%s is not valid for %s", found(n), name(n))
+	case "minimum":
+		e.add(BadValue, n, n.Head(), "", "%s must be at least %s, not %s", name(n), s.Minimum.RatString(), n.Value)
+	case "maximum":
+		e.add(BadValue, n, n.Head(), "", "%s must be at most %s, not %s", name(n), s.Maximum.RatString(), n.Value)
+	default:
+		e.add(BadValue, n, n.Head(), "", "%s is not valid: %s", name(n), fallback)
+	}
+}
+
+func (e *explainer) unknownKeys(n *yamltext.Node, s *jsonschema.Schema) {
+	fields := slices.Sorted(maps.Keys(s.Properties))
+	where := "at the top level"
+	if n.Parent != nil {
+		where = "in " + n.Path()
+	}
+	for _, value := range n.Children {
+		key := value.Key.Value
+		if s.Properties[key] != nil {
+			continue
+		}
+		help := words.Suggest(key, fields)
+		if home := homeOf(key, e.schema, ""); help == "" && home != "" {
+			help = "There is a field " + home + ": check the indentation."
+		}
+		if help == "" {
+			help = "The fields here are " + words.And(fields) + "."
+		}
+		e.add(UnknownKey, value, value.Key.Range(), help, "unknown field %s %s", words.Quote(key), where)
+	}
+}
+
+// homeOf returns the path of the schema's field named key, if there is just one.
+func homeOf(key string, s *jsonschema.Schema, prefix string) string {
+	if homes := homesOf(key, s, prefix); len(homes) == 1 {
+		return homes[0]
+	}
+	return ""
+}
+
+func homesOf(key string, s *jsonschema.Schema, prefix string) (homes []string) {
+	if strings.Count(prefix, ".") > 8 { // a schema may refer to itself
+		return nil
+	}
+	for field, below := range s.Properties {
+		if field == key {
+			homes = append(homes, prefix+field)
+		}
+		below = resolve(below)
+		if items := itemSchema(below); items != nil && len(below.Properties) == 0 {
+			field, below = field+"[]", items
+		}
+		homes = append(homes, homesOf(key, below, prefix+field+".")...)
+	}
+	return homes
+}
+
+func (e *explainer) missingKeys(n *yamltext.Node, s *jsonschema.Schema) {
+	for _, key := range s.Required {
+		field, _ := property(s, key)
+		switch value := n.Get(key); {
+		case value == nil && !misspelt(key, n, s):
+			e.add(Missing, n, n.Head(), "", "%s lacks the required field %q", name(n), key)
+		case value != nil && isUnset(value, field):
+			e.add(Missing, value, value.Head(), "", "%s must not be empty", name(value))
+		}
+	}
+}
+
+// misspelt reports whether the fault for an unknown key already suggests key.
+func misspelt(key string, n *yamltext.Node, s *jsonschema.Schema) bool {
+	closed := s.AdditionalProperties == false
+	return closed && slices.ContainsFunc(n.Children, func(value *yamltext.Node) bool {
+		return s.Properties[value.Key.Value] == nil && words.Nearest(value.Key.Value, []string{key}) == key
+	})
+}
+
+func (e *explainer) repeatedItems(n *yamltext.Node) {
+	seen := map[string]bool{}
+	for _, item := range n.Items() {
+		if item.Kind == yamltext.Scalar && !item.Pending && seen[item.Value] {
+			e.add(BadValue, item, item.Head(), "Delete one of them.", "%s lists %s twice", name(n), found(item))
+		}
+		seen[item.Value] = true
+	}
+}
+
+func name(n *yamltext.Node) string {
+	if n.Parent == nil {
+		return "the file"
+	}
+	return n.Path()
+}
+
+func found(n *yamltext.Node) string {
+	switch n.Kind {
+	case yamltext.List:
+		return "a list"
+	case yamltext.Map:
+		return "a mapping"
+	}
+	return words.Quote(n.Value)
+}
+
+func wanted(s *jsonschema.Schema) string {
+	names := map[string]string{
+		"string": "a string", "array": "a list", "object": "a mapping",
+		"boolean": "true or false", "integer": "a whole number", "number": "a number",
+	}
+	kinds := make([]string, len(s.Types))
+	for i, jsonType := range s.Types {
+		kinds[i] = names[jsonType]
+	}
+	return words.Or(kinds)
+}
+
+func typeHelp(n *yamltext.Node, s *jsonschema.Schema) string {
+	_, notNumber := strconv.ParseFloat(n.Value, 64)
+	_, notBool := strconv.ParseBool(n.Value)
+	switch {
+	case n.Quoted() && (allows(s, "boolean") && notBool == nil || (allows(s, "integer") || allows(s, "number")) && notNumber == nil):
+		return "Remove the quotes."
+	case allows(s, "array") && n.Kind == yamltext.Map && allows(itemSchema(s), "object"):
+		return `Start each item with "- ".`
+	case allows(s, "array") && n.Kind == yamltext.Scalar && allows(itemSchema(s), "string"):
+		return `Write a list, even for one item: ["a", "b"].`
+	case allows(s, "object") && len(s.Properties) > 0:
+		return "Its fields are " + words.And(slices.Sorted(maps.Keys(s.Properties))) + "."
+	case allows(s, "string") && n.Kind == yamltext.Map:
+		return `Put quotes around text that starts with { or contains ": ".`
+	}
+	return ""
+}
+
+func patternHelp(s *jsonschema.Schema) string {
+	if message, ok := s.Extensions[patternMessageKeyword].(patternMessage); ok {
+		return string(message)
+	}
+	return fmt.Sprintf("It must match %v.", s.Pattern)
+}

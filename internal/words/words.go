@@ -1,0 +1,100 @@
+// Package words builds the small phrases that messages share.
+package words
+
+import (
+	"strconv"
+	"strings"
+)
+
+const maxQuoted = 80
+
+// Quote puts text in quotes, escaped and cut short, fit for one line of a message.
+func Quote(text string) string {
+	count := 0
+	for i := range text {
+		if count++; count > maxQuoted {
+			return strconv.Quote(text[:i] + "…")
+		}
+	}
+	return strconv.Quote(text)
+}
+
+// QuoteAll quotes each item.
+func QuoteAll(items []string) []string {
+	quoted := make([]string, len(items))
+	for i, item := range items {
+		quoted[i] = Quote(item)
+	}
+	return quoted
+}
+
+// And writes "a, b and c".
+func And(items []string) string { return join(items, " and ") }
+
+// Or writes "a, b or c".
+func Or(items []string) string { return join(items, " or ") }
+
+func join(items []string, last string) string {
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:len(items)-1], ", ") + last + items[len(items)-1]
+}
+
+// Count writes "1 kit" or "2 kits".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// Suggest writes `Did you mean "x"?` for the nearest choice, or nothing.
+func Suggest(typed string, choices []string) string {
+	if nearest := Nearest(typed, choices); nearest != "" {
+		return "Did you mean " + Quote(nearest) + "?"
+	}
+	return ""
+}
+
+// Nearest returns the choice that typed is probably a slip for, or "".
+// Case, "_" and "-" do not count.
+func Nearest(typed string, choices []string) string {
+	typed = fold(typed)
+	nearest, fewest := "", 1+min(max(len(typed)/3, 1), 3)
+	for _, choice := range choices {
+		folded := fold(choice)
+		if max(len(folded)-len(typed), len(typed)-len(folded)) >= fewest || len(folded) > maxQuoted {
+			continue
+		}
+		if slips := distance(typed, folded); slips < fewest && slips < len(folded) {
+			nearest, fewest = choice, slips
+		}
+	}
+	return nearest
+}
+
+func fold(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(text), "_", ""), "-", "")
+}
+
+// distance counts the insertions, deletions, changes and swaps from a to b.
+func distance(a, b string) int {
+	older, last, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := 1; i <= len(a); i++ {
+		older, last, row = last, row, older
+		row[0] = i
+		for j := 1; j <= len(b); j++ {
+			row[j] = min(last[j], row[j-1], last[j-1]) + 1
+			if a[i-1] == b[j-1] {
+				row[j] = last[j-1]
+			} else if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
+				row[j] = min(row[j], older[j-2]+1)
+			}
+		}
+	}
+	return row[len(b)]
+}

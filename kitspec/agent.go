@@ -1,0 +1,40 @@
+package kitspec
+
+import (
+	"fmt"
+	"strings"
+)
+
+// An AgentError reports an agent name that a kit cannot be run with.
+type AgentError struct {
+	// Given is the name that was checked, and Want the one that works.
+	Given, Want string
+	// Command is the sbx command line that works.
+	Command string
+}
+
+func (e *AgentError) Error() string {
+	return fmt.Sprintf("the agent name must be %q, not %q: run %s", e.Want, e.Given, e.Command)
+}
+
+// CheckAgent checks the agent name in "sbx run --kit REF AGENT". For a sandbox
+// kit it must be the kit's name. A mixin takes any agent, unless it requires
+// one. The error is an [*AgentError].
+func (k *Kit) CheckAgent(ref, agent string) error {
+	want := k.Name
+	if k.Kind.Value == KindMixin {
+		want = k.RequiresAgent
+	}
+	if want.Value == "" || want.IsPending() || want.Value == agent {
+		return nil
+	}
+	return &AgentError{Given: agent, Want: want.Value, Command: "sbx run --kit " + shellQuote(ref) + " " + shellQuote(want.Value)}
+}
+
+func shellQuote(word string) string {
+	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789@%+=:,./_-"
+	if word != "" && strings.Trim(word, safe) == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

@@ -1,0 +1,133 @@
+package kitspec
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/textfile"
+	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/internal/yamltext"
+)
+
+// An Arg is a value that the user can set with --kit-arg.
+type Arg struct {
+	Loc
+	Name                          string
+	Description, Default, Pattern Text
+	Required                      Field[bool]
+	Enum                          []Text
+	// Used reports whether the spec or a file under files/ refers to it.
+	Used bool
+}
+
+func decodeArgs(at Loc) []Arg {
+	var args []Arg
+	for _, n := range at.node().Entries() {
+		arg := Loc(n.Ref())
+		args = append(args, Arg{
+			Loc: arg, Name: n.Key.Value, Description: text(arg.get("description")), Default: text(arg.get("default")),
+			Pattern: text(arg.get("pattern")), Required: field[bool](arg.get("required")), Enum: texts(arg.get("enum")),
+		})
+	}
+	return args
+}
+
+// TakesArg reports whether a key of [Options.Args] reaches the kit.
+func (k *Kit) TakesArg(key string) bool {
+	name := strings.TrimPrefix(key, k.Name.Value+".")
+	return slices.ContainsFunc(k.Args, func(arg Arg) bool { return arg.Name == name })
+}
+
+// ParseArgsFile reads a --kit-args-file: one NAME=VALUE on each line, with
+// blank lines and # comments skipped. A later line wins.
+func ParseArgsFile(data []byte) (map[string]string, error) {
+	file, err := textfile.Decode("", data)
+	if err != nil {
+		return nil, err
+	}
+	values := map[string]string{}
+	lines, _ := file.Position(len(file.Text))
+	for number := 1; number <= lines; number++ {
+		line, _ := file.Line(number)
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		name, value, ok := strings.Cut(line, "=")
+		if name = strings.TrimSpace(name); !ok || name == "" {
+			// The line is not quoted: it could be a pasted secret.
+			return nil, fmt.Errorf("line %d is not NAME=VALUE", number)
+		}
+		values[name] = strings.TrimSpace(value)
+	}
+	return values, nil
+}
+
+// argValues holds each declared argument's value.
+type argValues map[string]argValue
+
+type argValue struct {
+	text  string
+	known bool
+	arg   *Arg
+}
+
+func (k *Kit) resolveArgs(given map[string]string) argValues {
+	values := make(argValues, len(k.Args))
+	scope := text(k.get("name")).Value + "."
+	for i := range k.Args {
+		arg := &k.Args[i]
+		fault := k.checkArg(arg)
+		value := argValue{arg.Default.Value, arg.Default.IsSet(), arg}
+		if why := fault(value.text); value.known && why != "" {
+			k.refuse(CodeInvalidValue, arg.Default.Span(), "", "the default of argument %q, %s, %s", arg.Name, words.Quote(value.text), why)
+			value.known = false
+		}
+		chosen, isGiven := given[scope+arg.Name]
+		if !isGiven {
+			chosen, isGiven = given[arg.Name]
+		}
+		if isGiven {
+			value.text, value.known = chosen, fault(chosen) == ""
+			if !value.known {
+				k.refuse(CodeArgValue, arg.Key(), "", "the value given for argument %q %s", arg.Name, fault(chosen))
+			}
+		}
+		values[arg.Name] = value
+	}
+	return values
+}
+
+// checkArg checks a declaration. It returns a function that says why a value
+// does not fit it, or "".
+func (k *Kit) checkArg(arg *Arg) (fault func(value string) string) {
+	switch {
+	case arg.node().Kind == yamltext.List || arg.node().Kind == yamltext.Scalar:
+	case arg.Default.IsSet() && arg.Required.Value:
+		k.refuse(CodeInvalidValue, arg.Required.Key(), "Keep one of them.", "argument %q is required and has a default", arg.Name)
+	case !arg.Default.IsSet() && !arg.Required.Value:
+		k.refuse(CodeMissingField, arg.Key(), `Add default ("" counts) or required: true.`, "argument %q has no default and is not required", arg.Name)
+	}
+	var pattern *regexp.Regexp
+	if arg.Pattern.Value != "" {
+		if len(arg.Enum) > 0 {
+			k.refuse(CodeInvalidValue, arg.Pattern.Key(), "Keep one of them.", "argument %q has both enum and pattern", arg.Name)
+		}
+		var err error
+		if pattern, err = regexp.Compile(`\A(?:` + arg.Pattern.Value + `)\z`); err != nil {
+			reason, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "error parsing regexp: "), ": ")
+			k.refuse(CodeInvalidValue, arg.Pattern.Span(), "The syntax is RE2, which has no look-around or back-references.",
+				"the pattern of argument %q is not valid: %s", arg.Name, reason)
+		}
+	}
+	return func(value string) string {
+		switch choices := Values(arg.Enum); {
+		case len(choices) > 0 && !slices.Contains(choices, value):
+			return "is not " + words.Or(words.QuoteAll(choices))
+		case pattern != nil && !pattern.MatchString(value):
+			return "does not match the pattern " + words.Quote(arg.Pattern.Value)
+		}
+		return ""
+	}
+}

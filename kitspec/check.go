@@ -1,0 +1,155 @@
+package kitspec
+
+import (
+	"strings"
+
+	"github.com/docker/go-units"
+
+	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/internal/yamltext"
+	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
+)
+
+// check applies the loader's rules that relate one field to another, which a
+// schema could only state in ways that make for bad messages.
+func (k *Kit) check() {
+	switch k.Kind.Value {
+	case KindSandbox:
+		k.checkSandbox()
+	case KindMixin:
+		k.checkMixin()
+	}
+	if len(k.Mixins) > 0 {
+		k.notImplemented(k.get("mixins"), "sbx never applies the mixins listed here", "Pass each one to sbx run with --kit.")
+	}
+	k.checkSize(k.Sandbox.Memory)
+	for _, volume := range k.Volumes {
+		k.checkSize(volume.Size)
+	}
+	var policy *netpolicy.Policy
+	for _, c := range k.Credentials {
+		if c.APIKey != nil {
+			if policy == nil {
+				policy = Network{Allow: k.Network.Allow}.Policy()
+			}
+			k.checkAPIKey(c.APIKey, policy)
+		}
+		if c.OAuth != nil {
+			k.checkOAuth(c.OAuth)
+		}
+	}
+}
+
+// lacks reports whether a string is missing or empty. One of the wrong shape
+// does not count, since that is already reported.
+func lacks(t Text) bool {
+	if t.node() == nil {
+		nearest := yamltext.Ref(t.Loc).Nearest()
+		return nearest.Kind == yamltext.Map || nearest.Kind == yamltext.Null
+	}
+	return t.Value == "" && (t.node().Kind == yamltext.Scalar || t.node().Kind == yamltext.Null)
+}
+
+func (k *Kit) checkSandbox() {
+	if k.RequiresAgent.Value != "" {
+		k.refuse(CodeInvalidValue, k.RequiresAgent.Key(), "To inherit from another sandbox kit, use extends.",
+			"requires.agent is only for a mixin")
+	}
+	switch {
+	case !lacks(k.Sandbox.Image):
+	case k.Sandbox.Build != nil:
+		k.refuse(CodeMissingField, k.Sandbox.Head(), "sbx builds nothing: name the image that the build is pushed to.",
+			"sandbox.build needs sandbox.image too")
+	case k.Extends.Value == "":
+		k.refuse(CodeMissingField, k.Sandbox.Image.Head(), "Name the image, or inherit one with extends.",
+			"a sandbox kit needs sandbox.image")
+	}
+	if k.Sandbox.Build != nil {
+		k.notImplemented(k.Sandbox.Build.Loc, "sbx builds nothing and runs sandbox.image",
+			"cursorkit also finds a Dockerfile beside the spec, with no sandbox.build.")
+	}
+}
+
+func (k *Kit) checkMixin() {
+	if k.Sandbox.IsSet() {
+		k.refuse(CodeInvalidValue, k.Sandbox.Key(), "Delete the block, or make this kind: sandbox.", "a mixin cannot have a sandbox block")
+	}
+	if k.Extends.Value != "" {
+		k.refuse(CodeInvalidValue, k.Extends.Key(), "To tie a mixin to one agent, use requires.agent.", "a mixin cannot use extends")
+	}
+	if name := &k.Instructions.Filename; name.Value != "" {
+		k.notImplemented(name.Loc, "only a sandbox kit names the instructions file", "Delete it; the content is still used.")
+		name.Value = ""
+	}
+}
+
+func (k *Kit) notImplemented(at Loc, note, help string) {
+	k.warn(CodeNotImplemented, at.Key(), help, "field %q is accepted but not yet implemented: %s", at.node().Path(), note)
+}
+
+func (k *Kit) checkSize(size Text) {
+	if size.Value == "" || size.IsPending() {
+		return
+	}
+	if _, err := units.RAMInBytes(size.Value); err != nil {
+		k.refuse(CodeInvalidValue, size.Span(), "Write a number and a unit, such as 512m, 4g or 4GiB.",
+			"%s is not a valid size for %s", words.Quote(size.Value), size.node().Path())
+	}
+}
+
+func (k *Kit) checkAPIKey(key *APIKey, allowed *netpolicy.Policy) {
+	if lacks(key.Name) {
+		k.warn(CodeKeyUnnamed, key.Head(), "Set name to the variable in which the program looks for its key.",
+			"%s has no name, so no variable in the sandbox stands for the key", key.node().Path())
+	}
+	for _, rule := range key.Inject {
+		k.checkInject(rule)
+		if rule.Domain.Value == "" || rule.Domain.IsPending() || k.Extends.Value != "" {
+			continue
+		}
+		if host, err := ParseCredentialHost(rule.Domain.Value); err == nil && allowed.DecideAll(host).Verdict != netpolicy.Allowed {
+			k.warn(CodeInjectHost, rule.Domain.Span(), "A credential allows nothing by itself: add the host to permissions.network.allow.",
+				"the key is injected on %s, which is not in the allow list", words.Quote(rule.Domain.Value))
+		}
+	}
+}
+
+func (k *Kit) checkInject(rule Inject) {
+	format, username := text(rule.Format.Loc), rule.Username
+	switch {
+	case rule.Scheme.Value != "" && format.Value != "":
+		k.refuse(CodeInvalidValue, format.Key(), "Keep one of them.", "scheme and format cannot be used together")
+	case rule.Scheme.Value == "bearer" && username.Value != "":
+		k.refuse(CodeInvalidValue, username.Key(), "Use scheme: basic, or delete username.", "scheme: bearer takes no username")
+	case rule.Scheme.Value == "basic" && lacks(username):
+		k.refuse(CodeMissingField, rule.Scheme.Span(), "The key is sent as that user's password.", "scheme: basic needs a username")
+	case rule.Scheme.Value != "":
+	case format.Value != "" && !format.IsPending() && strings.Count(format.Value, "%s") != 1:
+		k.refuse(CodeInvalidValue, format.Span(), `%s stands for the key, as in "Bearer %s".`, "format must hold %%s exactly once")
+	case rule.Header.Value != "" && lacks(format) && lacks(username):
+		k.refuse(CodeMissingField, rule.Header.Span(), `Add format: "%s" to send the bare key, or use scheme: bearer.`,
+			"the header %s has no format", words.Quote(rule.Header.Value))
+	case lacks(rule.Header) && lacks(username):
+		k.warn(CodeInjectNothing, rule.Domain.Span(), "Add scheme: bearer, or a header and a format.",
+			"the rule for %s has no header and no username, so it injects nothing", words.Quote(rule.Domain.Value))
+	}
+	if strings.Contains(username.Value, ":") {
+		k.refuse(CodeInvalidValue, username.Span(), "Basic auth uses it to part the user from the password.", "username cannot contain a colon")
+	}
+}
+
+func (k *Kit) checkOAuth(o *OAuth) {
+	if !o.Passthrough.Value && !o.Passthrough.IsPending() {
+		require := func(name string, sentinel Text) {
+			if lacks(sentinel) {
+				k.refuse(CodeMissingField, sentinel.Head(), "The sandbox sees this placeholder instead of the real token.",
+					"oauth needs sentinels.%s unless passthrough is true", name)
+			}
+		}
+		require("accessToken", o.AccessSentinel)
+		require("refreshToken", o.RefreshSentinel)
+	}
+	if o.File != nil && o.File.Structure.Value == "" && lacks(o.File.Template) {
+		k.refuse(CodeMissingField, o.File.Head(), `Add a structure, such as {token: "{{.AccessToken}}"}.`, "credentialFile has no content")
+	}
+}

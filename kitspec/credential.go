@@ -1,0 +1,106 @@
+package kitspec
+
+import (
+	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
+)
+
+// A Credential is a secret that stays on the host. The proxy adds it to
+// requests on their way out.
+type Credential struct {
+	Loc
+	Service, Description Text
+	// Provider is accepted by sbx and does nothing.
+	Provider Text
+	Required Field[bool]
+	// APIKey and OAuth are nil if the credential lacks that block.
+	APIKey *APIKey
+	OAuth  *OAuth
+}
+
+// APIKey signs in with a key stored on the host.
+type APIKey struct {
+	Loc
+	// Name is the variable in which the program looks for its key.
+	Name Text
+	// ProxyManaged sets that variable to a placeholder, bound key or not.
+	ProxyManaged Field[bool]
+	Inject       []Inject
+}
+
+// Inject says how a key is sent to one host. Header and Format hold what
+// Scheme stands for, if there is one.
+type Inject struct {
+	Loc
+	Domain, Header, Format, Username, Scheme Text
+}
+
+// OAuth signs in through a browser.
+type OAuth struct {
+	Loc
+	TokenHost, TokenPath            Text
+	ResourceHosts                   []Text
+	AccessSentinel, RefreshSentinel Text
+	ResponseFields                  ResponseFields
+	// File is nil unless the spec has a credentialFile.
+	File *CredentialFile
+	// SkipIfEnv is accepted by sbx and does nothing in v2.
+	SkipIfEnv   []Text
+	Passthrough Field[bool]
+}
+
+// ResponseFields names the fields in the token endpoint's answer.
+type ResponseFields struct {
+	AccessToken, RefreshToken, ExpiresIn, Scope Text
+}
+
+// A CredentialFile is written in the sandbox with placeholders for the tokens.
+type CredentialFile struct {
+	Loc
+	Path, Template Text
+	// Structure is the content as JSON. It wins over Template.
+	Structure Text
+}
+
+// Hosts returns the token endpoint's host and then the resource hosts.
+func (o *OAuth) Hosts() []Text { return append([]Text{o.TokenHost}, o.ResourceHosts...) }
+
+// A Mechanism is how a service is signed in. The values are those that sbx
+// puts in SBX_CRED_<SERVICE>_MODE.
+type Mechanism string
+
+// The mechanisms.
+const (
+	MechanismNone   Mechanism = "none"
+	MechanismAPIKey Mechanism = "apikey"
+	MechanismOAuth  Mechanism = "oauth"
+)
+
+// A Binding is what the host has stored and approved for one service.
+type Binding struct{ APIKey, OAuth bool }
+
+// Resolve returns the mechanism that sbx uses. A bound API key wins and OAuth
+// is the fallback, except that for the service "openai" a stored sign-in wins.
+// The host's variables, and so skipIfEnv, play no part.
+func (c Credential) Resolve(bound Binding) Mechanism {
+	key, oauth := bound.APIKey && c.APIKey != nil, bound.OAuth && c.OAuth != nil
+	switch {
+	case oauth && (!key || c.Service.Value == "openai"):
+		return MechanismOAuth
+	case key:
+		return MechanismAPIKey
+	}
+	return MechanismNone
+}
+
+// ParseCredentialHost reads an inject domain or an OAuth host as the pattern
+// that the allow list has to cover. Without a port, that is HTTPS.
+func ParseCredentialHost(host string) (netpolicy.Pattern, error) {
+	p, err := netpolicy.Parse(host)
+	if err != nil || p.Port() != 0 {
+		return p, err
+	}
+	if https, err := netpolicy.Parse(p.Host() + ":443"); err == nil {
+		return https, nil
+	}
+	return p, nil
+}

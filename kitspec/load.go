@@ -1,0 +1,180 @@
+package kitspec
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/shape"
+	"github.com/cursorkit/cursorkit/internal/textfile"
+	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/internal/yamltext"
+	"github.com/cursorkit/cursorkit/schema"
+)
+
+// ErrNoSpec reports a directory that is not a kit.
+var ErrNoSpec = errors.New("no spec.yaml or spec.yml")
+
+var schemaV2 = shape.Lazy(schema.KitV2)
+
+// Options adjusts [Load]. The zero value is fine.
+type Options struct {
+	// Spec names the spec file. The default is spec.yaml, else spec.yml.
+	Spec string
+	// Label is the kit's directory as messages should show it.
+	Label string
+	// Args holds argument values, under NAME or, to reach only one kit, under
+	// KIT.NAME. Those that the kit does not declare are ignored.
+	Args map[string]string
+}
+
+func (o Options) display(name string) string {
+	if o.Label == "" || o.Label == "." {
+		return name
+	}
+	return strings.TrimSuffix(o.Label, "/") + "/" + name
+}
+
+// Load reads the kit at the root of fsys. It returns an error only if there is
+// no spec to read: what is wrong with a spec is in [Kit.Problems], and
+// [Kit.Err] gives the verdict.
+//
+// A required argument may be left without a value. Whatever refers to it is
+// then pending, and is not checked.
+func Load(fsys fs.FS, opts Options) (*Kit, error) {
+	name, source, err := readSpec(fsys, opts.Spec)
+	k := &Kit{Source: source, Path: opts.display(name)}
+	switch {
+	case errors.Is(err, textfile.ErrTooLarge):
+		k.refuse(CodeLimit, startOf(k.Path), "Move long content into files/.", "%v", err)
+	case errors.Is(err, ErrNoSpec):
+		return nil, fmt.Errorf("%s is not a kit: it has %w", cmp.Or(opts.Label, "the directory"), err)
+	case err != nil:
+		return nil, fmt.Errorf("cannot read %s: %w", k.Path, cause(err))
+	default:
+		k.load(fsys, opts)
+	}
+	slices.SortStableFunc(k.Problems, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.Span.File, b.Span.File), a.Span.Start.Offset-b.Span.Start.Offset)
+	})
+	k.Problems = slices.Compact(k.Problems) // an alias repeats its anchor's problems
+	return k, nil
+}
+
+func readSpec(fsys fs.FS, chosen string) (name string, source []byte, err error) {
+	if chosen != "" {
+		source, err = textfile.Read(fsys, chosen)
+		return chosen, source, err
+	}
+	for _, name = range []string{"spec.yaml", "spec.yml"} {
+		if source, err = textfile.Read(fsys, name); !errors.Is(err, fs.ErrNotExist) {
+			return name, source, err
+		}
+	}
+	return "", nil, ErrNoSpec
+}
+
+// cause drops the operation and the path, which our messages word themselves.
+func cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+func (k *Kit) load(fsys fs.FS, opts Options) {
+	if !k.parse() || !k.checkSchemaVersion() {
+		return
+	}
+	k.Args = decodeArgs(k.get("args"))
+	values := k.resolveArgs(opts.Args)
+	k.substitute(values)
+	k.checkShape(schemaV2())
+	k.decodeV2()
+	k.check()
+	k.loadFiles(fsys, opts, values)
+}
+
+func (k *Kit) parse() bool {
+	file, err := textfile.Decode(k.Path, k.Source)
+	if err != nil {
+		k.refuse(CodeSyntax, startOf(k.Path), "", "%v", err)
+		return false
+	}
+	doc, syntaxErr := yamltext.Parse(file)
+	if syntaxErr != nil {
+		code := CodeSyntax
+		if syntaxErr.Limit {
+			code = CodeLimit
+		}
+		k.refuse(code, spanOf(file, syntaxErr.Range), syntaxErr.Help, "%s", syntaxErr.Message)
+		return false
+	}
+	k.Loc = Loc(doc.Root.Ref())
+	for _, key := range doc.Duplicates {
+		k.refuse(CodeSyntax, spanOf(file, key.Range()), "Merge the two.", "the key %s appears twice in this mapping", words.Quote(key.Value))
+	}
+	const help = "A spec starts with schemaVersion, kind and name."
+	switch doc.Root.Kind {
+	case yamltext.Map:
+		return true
+	case yamltext.Null:
+		k.refuse(CodeMissingField, startOf(k.Path), help, "the spec is empty")
+	default:
+		k.refuse(CodeWrongType, k.Head(), help, "the spec must be a mapping of fields")
+	}
+	return false
+}
+
+// checkSchemaVersion reports whether the rest can be read as v2. A wrong or
+// missing version is left to the schema, so that other problems show with it.
+func (k *Kit) checkSchemaVersion() bool {
+	k.SchemaVersion = text(k.get("schemaVersion"))
+	switch k.SchemaVersion.Value {
+	case "1":
+		k.refuse(CodeSchemaVersion, k.SchemaVersion.Span(), "", `this is a schemaVersion "1" kit, and cursorkit reads only "2"`)
+	case "3":
+		k.refuse(CodeSchemaVersion, k.SchemaVersion.Span(), "A v3 kit is checked and built by docker buildx build.",
+			`this is a schemaVersion "3" descriptor, which cursorkit does not read`)
+	default:
+		return true
+	}
+	return false
+}
+
+func (k *Kit) checkShape(s *shape.Schema) {
+	codes := [...]Code{
+		shape.UnknownKey: CodeUnknownField, shape.WrongType: CodeWrongType,
+		shape.Missing: CodeMissingField, shape.BadValue: CodeInvalidValue,
+	}
+	for _, fault := range s.Check(k.node()) {
+		code := codes[fault.Kind]
+		switch fault.Node {
+		case k.get("schemaVersion").node():
+			code = CodeSchemaVersion
+		case k.get("kind").node():
+			// The loader lets v1's name for a sandbox through in this one case.
+			if fault.Node.Value == "agent" && text(k.get("extends")).Value != "" && !k.get("sandbox").IsSet() {
+				continue
+			}
+		}
+		k.refuse(code, spanOf(k.node().Doc().File, fault.Range), fault.Help, "%s", fault.Message)
+	}
+}
+
+// WithImage returns the spec with sandbox.image set to ref, and every other
+// byte as it was.
+func (k *Kit) WithImage(ref string) ([]byte, error) {
+	n := k.Sandbox.Image.node()
+	if n == nil {
+		return nil, fmt.Errorf("%s has no sandbox.image to change: add one", k.Path)
+	}
+	edited, err := yamltext.Apply(n.Doc().Text, []yamltext.Edit{n.Replace(ref)})
+	if err != nil {
+		return nil, err
+	}
+	return n.Doc().Encode(edited), nil
+}

@@ -1,0 +1,78 @@
+package kitspec
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A Code sorts problems by cause. Lint reports each under the rule of that name.
+type Code string
+
+// The codes of errors.
+const (
+	CodeSyntax        Code = "yaml-syntax"
+	CodeLimit         Code = "limit"
+	CodeSchemaVersion Code = "schema-version"
+	CodeUnknownField  Code = "unknown-field"
+	CodeWrongType     Code = "wrong-type"
+	CodeMissingField  Code = "missing-field"
+	CodeInvalidValue  Code = "invalid-value"
+	CodeArgReference  Code = "arg-reference"
+	CodeArgValue      Code = "arg-value"
+	CodeFilesTree     Code = "files-tree"
+)
+
+// The codes of warnings.
+const (
+	CodeNotImplemented Code = "not-implemented"
+	CodeKeyUnnamed     Code = "apikey-unnamed"
+	CodeInjectNothing  Code = "inject-nothing"
+	CodeInjectHost     Code = "inject-host"
+)
+
+// A Problem is something that makes Docker's loader refuse a kit, or warn.
+type Problem struct {
+	Span Span
+	Code Code
+	// Warning is set if the kit loads all the same.
+	Warning bool
+	// Message says what is wrong. Help, if any, says what to do.
+	Message, Help string
+}
+
+// String returns file:line:column: message.
+func (p Problem) String() string { return p.Span.String() + ": " + p.Message }
+
+// An InvalidError lists why sbx refuses a kit.
+type InvalidError struct{ Problems []Problem }
+
+func (e *InvalidError) Error() string {
+	lines := make([]string, len(e.Problems))
+	for i, p := range e.Problems {
+		lines[i] = p.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Err returns nil if sbx loads the kit, and an [*InvalidError] if not.
+func (k *Kit) Err() error {
+	var refusals []Problem
+	for _, p := range k.Problems {
+		if !p.Warning {
+			refusals = append(refusals, p)
+		}
+	}
+	if refusals == nil {
+		return nil
+	}
+	return &InvalidError{refusals}
+}
+
+func (k *Kit) refuse(code Code, at Span, help, format string, args ...any) {
+	k.Problems = append(k.Problems, Problem{Span: at, Code: code, Message: fmt.Sprintf(format, args...), Help: help})
+}
+
+func (k *Kit) warn(code Code, at Span, help, format string, args ...any) {
+	k.refuse(code, at, help, format, args...)
+	k.Problems[len(k.Problems)-1].Warning = true
+}

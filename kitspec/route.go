@@ -1,0 +1,97 @@
+package kitspec
+
+import "github.com/cursorkit/cursorkit/kitspec/netpolicy"
+
+// Policy returns the two lists as a policy. A decision's index is an index
+// into Allow or Deny. Entries that do not parse match nothing, as in sbx.
+func (n Network) Policy() *netpolicy.Policy {
+	return netpolicy.New(patterns(n.Allow), patterns(n.Deny))
+}
+
+func patterns(entries []Text) []netpolicy.Pattern {
+	parsed := make([]netpolicy.Pattern, len(entries))
+	for i, entry := range entries {
+		parsed[i], _ = netpolicy.Parse(entry.Value)
+	}
+	return parsed
+}
+
+// A Route is what happens to a connection from the sandbox.
+type Route struct {
+	Verdict netpolicy.Verdict
+	// Entry is the allow or deny entry that decided. It is not set for an
+	// unlisted target.
+	Entry Text
+	// Credentials holds each credential that names the target.
+	Credentials []Injection
+}
+
+// An Injection is what one credential does for one target.
+type Injection struct {
+	Service string
+	// Mechanism is what the service resolves to.
+	Mechanism Mechanism
+	// Header is the header that carries the secret. It is empty if the
+	// mechanism sends nothing to this target.
+	Header string
+	// Format is the header's value, with %s for the secret.
+	Format string
+	// Host is where the credential names the target.
+	Host Text
+}
+
+// Route says whether the kit allows a connection, and which credentials the
+// proxy adds to it, given what is bound for each service.
+func (k *Kit) Route(target netpolicy.Target, bound map[string]Binding) Route {
+	decision := k.Network.Policy().Decide(target)
+	route := Route{Verdict: decision.Verdict}
+	switch decision.Verdict {
+	case netpolicy.Allowed:
+		route.Entry = k.Network.Allow[decision.Index]
+	case netpolicy.Denied:
+		route.Entry = k.Network.Deny[decision.Index]
+	}
+	for _, c := range k.Credentials {
+		if injection, named := c.inject(target, c.Resolve(bound[c.Service.Value])); named {
+			route.Credentials = append(route.Credentials, injection)
+		}
+	}
+	return route
+}
+
+func (c Credential) inject(target netpolicy.Target, mechanism Mechanism) (injection Injection, named bool) {
+	injection = Injection{Service: c.Service.Value, Mechanism: mechanism}
+	names := func(host Text) bool {
+		p, _ := netpolicy.Parse(host.Value)
+		if !p.Matches(target) {
+			return false
+		}
+		injection.Host, named = host, true
+		return true
+	}
+	if c.APIKey != nil {
+		for _, rule := range c.APIKey.Inject {
+			// The first rule for a host is the only one that applies.
+			if names(rule.Domain) && mechanism == MechanismAPIKey {
+				injection.Header, injection.Format = rule.header()
+				return injection, true
+			}
+		}
+	}
+	if c.OAuth != nil {
+		for _, host := range c.OAuth.Hosts() {
+			if names(host) && mechanism == MechanismOAuth {
+				injection.Header, injection.Format = "Authorization", "Bearer %s"
+				break
+			}
+		}
+	}
+	return injection, named
+}
+
+func (rule Inject) header() (name, format string) {
+	if rule.Username.Value != "" {
+		return "Authorization", "Basic base64(" + rule.Username.Value + ":%s)"
+	}
+	return rule.Header.Value, rule.Format.Value
+}
