@@ -97,7 +97,8 @@ func (b *engineBuilder) Build(ctx context.Context, req Request) (*Result, error)
 	if job.dir, err = os.MkdirTemp(req.WorkDir, chosen.name()); err != nil {
 		return nil, err
 	}
-	bases := b.resolveBases(ctx, job, scan.bases)
+	bases := resolveEngineBases(ctx, b.client, scan.bases)
+	job.pull, job.plainHTTP = len(bases) > 0, allAllowPlainHTTP(b.client, scan.bases)
 
 	req.Progress("building with " + chosen.name())
 	layouts, err := chosen.build(ctx, job)
@@ -171,6 +172,14 @@ func enginePlatformList(platforms []v1.Platform) string {
 		names[i] = p.String()
 	}
 	return strings.Join(names, ",")
+}
+
+// csvField quotes a value for a flag that an engine splits at commas.
+func csvField(value string) string {
+	if !strings.ContainsAny(value, `,"`) {
+		return value
+	}
+	return `"` + strings.ReplaceAll(value, `"`, `""`) + `"`
 }
 
 func engineOnPath(program string) error {

@@ -107,7 +107,7 @@ func (buildxEngine) build(ctx context.Context, job *engineJob) ([]string, error)
 	return []string{job.dir}, job.run(ctx, "docker", append(args, job.Context)...)
 }
 
-// buildkitOutput asks for a layout in dir, with no file newer than SOURCE_DATE_EPOCH. The value is CSV.
+// buildkitOutput asks for a layout in dir, with no file newer than SOURCE_DATE_EPOCH.
 func buildkitOutput(dir string) string {
-	return `type=oci,tar=false,rewrite-timestamp=true,"dest=` + strings.ReplaceAll(dir, `"`, `""`) + `"`
+	return "type=oci,tar=false,rewrite-timestamp=true," + csvField("dest="+dir)
 }

@@ -17,6 +17,8 @@ import (
 	"github.com/moby/buildkit/frontend/dockerfile/instructions"
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
 	"github.com/moby/buildkit/frontend/dockerfile/shell"
+
+	"github.com/cursorkit/cursorkit/internal/registry"
 )
 
 // engineScan is what must be known of the stages a build will run, before an engine sees them.
@@ -122,24 +124,28 @@ func globalArgExpander(lex *shell.Lex, globals []instructions.ArgCommand, given 
 	return expand
 }
 
-// resolveBases looks up the bases' digests and sets job.pull and job.plainHTTP. If one cannot
-// be looked up it returns none: the engine may have a local image or a mirror that we cannot see.
-func (b *engineBuilder) resolveBases(ctx context.Context, job *engineJob, names []string) []Input {
+// resolveEngineBases looks up each base's digest. If one cannot be looked up it returns none:
+// the engine may have a local image or a mirror that we cannot see.
+func resolveEngineBases(ctx context.Context, client *registry.Client, names []string) []Input {
 	var bases []Input
-	job.plainHTTP = len(names) > 0
 	for _, name := range names {
-		ref, err := b.client.ParseReference(name)
+		ref, err := client.ParseReference(name)
 		if err != nil {
-			job.plainHTTP = false
-			continue
+			return nil
 		}
-		job.plainHTTP = job.plainHTTP && b.client.AllowsPlainHTTP(ref.Context().RegistryStr())
-		if desc, err := remote.Head(ref, b.client.RemoteOptions(ctx)...); err == nil {
-			bases = append(bases, Input{Name: name, Digest: desc.Digest})
+		desc, err := remote.Head(ref, client.RemoteOptions(ctx)...)
+		if err != nil {
+			return nil
 		}
-	}
-	if job.pull = len(names) > 0 && len(bases) == len(names); !job.pull {
-		return nil
+		bases = append(bases, Input{Name: name, Digest: desc.Digest})
 	}
 	return bases
+}
+
+// allAllowPlainHTTP exists because buildah can waive TLS only for a whole build.
+func allAllowPlainHTTP(client *registry.Client, images []string) bool {
+	return len(images) > 0 && !slices.ContainsFunc(images, func(image string) bool {
+		ref, err := client.ParseReference(image)
+		return err != nil || !client.AllowsPlainHTTP(ref.Context().RegistryStr())
+	})
 }
