@@ -1,0 +1,44 @@
+# build, demo, test and bench need only Go. CONTRIBUTING.md covers the rest.
+
+BIN ?= bin/cursorkit
+DIST ?= dist
+export CGO_ENABLED := 0
+
+.PHONY: build hello demo test bench lint cross clean
+
+build:
+	go build -o $(BIN) ./cmd/cursorkit
+
+# The example kit's program, for each platform of its image.
+hello:
+	@for arch in amd64 arm64; do \
+		GOOS=linux GOARCH=$$arch go build -trimpath -buildvcs=false -ldflags='-s -w' \
+			-o examples/hello/bin/hello-$$arch ./examples/hello || exit; \
+	done
+
+demo: build hello
+	$(BIN) lint --strict kits/cursor
+	@mkdir -p $(DIST)
+	$(BIN) pack kits/cursor -o $(DIST)/cursor.zip
+	$(BIN) publish examples/hello --to oci:$(DIST)
+
+test:
+	go test $(TESTFLAGS) ./...
+
+bench:
+	go test -run '^$$' -bench . -benchmem ./...
+
+lint:
+	go build ./...
+	go vet ./...
+	go mod tidy -diff
+	golangci-lint run ./...
+	actionlint
+	shellcheck .ci/run
+
+cross:
+	GOOS=darwin GOARCH=arm64 go build ./...
+	GOOS=windows GOARCH=amd64 go build ./...
+
+clean:
+	rm -rf bin dist examples/hello/bin
