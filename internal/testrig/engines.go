@@ -11,14 +11,15 @@ import (
 	"github.com/cursorkit/cursorkit/internal/proc"
 )
 
-// NoEngines returns an environment in which Docker, buildx and buildctl have no daemon, so
-// that a test cannot reach the machine's own. Later entries, such as StartDocker's, override it.
+// NoEngines returns an environment in which no container engine works, so that a test cannot
+// reach the machine's own. Later entries, such as those of Containers, override it.
 func NoEngines(t testing.TB) []string {
 	t.Helper()
 	dir := shortTempDir(t)
 	return []string{
 		"DOCKER_HOST=unix://" + filepath.Join(dir, "absent.sock"),
 		"DOCKER_CONFIG=" + dockerConfig(t, "{}"),
+		"CONTAINERS_CONF=" + filepath.Join(dir, "absent.conf"),
 		"DOCKER_CONTEXT=", "DOCKER_TLS_VERIFY=", "BUILDX_BUILDER=", "BUILDX_CONFIG=", "BUILDKIT_HOST=",
 	}
 }
