@@ -4,9 +4,15 @@ package image
 
 import (
 	"context"
+	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/cursorkit/cursorkit/internal/image/native"
+	"github.com/cursorkit/cursorkit/internal/registry"
 )
 
 // Request describes one build, for every platform at once.
@@ -28,7 +34,7 @@ type Result struct {
 	Index     v1.ImageIndex
 	Builder   string  // the Name of the builder that made it
 	Bases     []Input // images named by FROM or COPY --from, sorted
-	Downloads []Input // URLs fetched by ADD, sorted, without any user name or password
+	Downloads []Input // URLs fetched by ADD, sorted, without any login or query
 }
 
 // Input is something a build fetched, and the digest it had.
@@ -46,4 +52,69 @@ type Builder interface {
 // DefaultPlatforms returns the platforms built when a Request names none.
 func DefaultPlatforms() []v1.Platform {
 	return []v1.Platform{{OS: "linux", Architecture: "amd64"}, {OS: "linux", Architecture: "arm64"}}
+}
+
+// Build builds req with the named builder: "native", an engine, or "" or "auto" for
+// the native builder and then an engine if the Dockerfile turns out to need one.
+// Base layers in the result are fetched lazily, under ctx.
+func Build(ctx context.Context, client *registry.Client, builder string, req Request) (*Result, error) {
+	req = req.withDefaults()
+	if builder != "" && builder != "auto" && builder != nativeName {
+		engine, err := findEngine(builder, client)
+		if err != nil {
+			return nil, err
+		}
+		return engine.Build(ctx, req)
+	}
+	result, reason := nativeBuilder{client}.Build(ctx, req)
+	if !native.NeedsEngine(reason) {
+		return result, reason
+	}
+	if builder == nativeName {
+		return nil, fmt.Errorf("%w; leave out --builder native to use one", reason)
+	}
+	engine, err := findEngine("", client)
+	if err != nil {
+		return nil, fmt.Errorf("%w, but %w", reason, err)
+	}
+	req.Progress(reason.Error())
+	if result, err = engine.Build(ctx, req); err != nil {
+		return nil, fmt.Errorf("%w: %w", reason, err)
+	}
+	return result, nil
+}
+
+func (req Request) withDefaults() Request {
+	if len(req.Platforms) == 0 {
+		req.Platforms = DefaultPlatforms()
+	}
+	if req.Created.IsZero() {
+		req.Created = time.Unix(0, 0)
+	}
+	if req.Progress == nil {
+		req.Progress = func(string) {}
+	}
+	return req
+}
+
+const nativeName = "native"
+
+type nativeBuilder struct{ client *registry.Client }
+
+func (nativeBuilder) Name() string { return nativeName }
+
+func (b nativeBuilder) Build(ctx context.Context, req Request) (*Result, error) {
+	built, err := native.Build(ctx, b.client, native.Options(req.withDefaults()))
+	if err != nil {
+		return nil, err
+	}
+	return &Result{Index: built.Index, Builder: b.Name(), Bases: sortedInputs(built.Bases), Downloads: sortedInputs(built.Downloads)}, nil
+}
+
+func sortedInputs(digests map[string]v1.Hash) []Input {
+	var inputs []Input
+	for _, name := range slices.Sorted(maps.Keys(digests)) {
+		inputs = append(inputs, Input{Name: name, Digest: digests[name]})
+	}
+	return inputs
 }

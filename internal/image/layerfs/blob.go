@@ -1,0 +1,223 @@
+package layerfs
+
+import (
+	"archive/tar"
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+	"sync"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+)
+
+const (
+	maxLayerEntries = 5_000_000
+	maxNameBytes    = 4096
+	maxKeptBytes    = 256 << 10
+)
+
+// Store hands out layers, one per digest, and remembers their listings on disk.
+// The zero value keeps nothing on disk. It is safe for concurrent use.
+type Store struct {
+	Dir string // see CacheDir
+	// OnRead, when set, is called before a layer is read to list it.
+	OnRead func(digest v1.Hash, size int64)
+
+	blobs sync.Map // v1.Hash to *blob
+}
+
+// View returns the file system of layers, lowest first, without reading any.
+func (s *Store) View(layers []v1.Layer) (View, error) {
+	view := make(View, len(layers))
+	for i, layer := range layers {
+		digest, err := layer.Digest()
+		if err != nil {
+			return nil, err
+		}
+		b, _ := s.blobs.LoadOrStore(digest, &blob{store: s, layer: layer, digest: digest})
+		view[i], _ = b.(Layer)
+	}
+	return view, nil
+}
+
+// record is one tar header of a layer. A listing is all of them, in order.
+type record struct {
+	Name  string
+	Entry Entry
+	Kept  bool // Data is the file's content
+	Data  string
+}
+
+// keep reports whether a file is asked for so often that its content belongs in the listing.
+// A change here needs a new listingVersion.
+func keep(name string, e Entry) bool {
+	return e.Type == tar.TypeReg && e.Size <= maxKeptBytes && (name == "/etc/passwd" || name == "/etc/group")
+}
+
+type blob struct {
+	store  *Store
+	layer  v1.Layer
+	digest v1.Hash
+
+	mu   sync.Mutex
+	root *node
+}
+
+func (b *blob) tree(ctx context.Context) (*node, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.root != nil {
+		return b.root, nil
+	}
+	records, ok := b.store.load(b.digest)
+	if !ok {
+		var err error
+		if records, err = b.list(ctx); err != nil {
+			return nil, err
+		}
+		b.store.save(b.digest, records)
+	}
+	b.root = b.replay(records)
+	return b.root, nil
+}
+
+func (b *blob) list(ctx context.Context) ([]record, error) {
+	if size, err := b.layer.Size(); err == nil && b.store.OnRead != nil {
+		b.store.OnRead(b.digest, size)
+	}
+	var records []record
+	err := b.scan(ctx, func(index int, h *tar.Header, r io.Reader) error {
+		if index >= maxLayerEntries {
+			return fmt.Errorf("it has more than %d entries", maxLayerEntries)
+		}
+		if max(len(h.Name), len(h.Linkname)) > maxNameBytes {
+			return fmt.Errorf("it has a name longer than %d bytes", maxNameBytes)
+		}
+		rec := record{Name: path.Join("/", h.Name), Entry: NewEntry(h)}
+		if keep(rec.Name, rec.Entry) {
+			data, err := io.ReadAll(r)
+			if err != nil {
+				return err
+			}
+			rec.Kept, rec.Data = true, string(data)
+		}
+		records = append(records, rec)
+		return nil
+	})
+	return records, err
+}
+
+// scan reads the layer to its last byte, which is when its digest is verified.
+func (b *blob) scan(ctx context.Context, visit func(index int, h *tar.Header, r io.Reader) error) (err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("reading layer %s: %w", b.digest, err)
+		}
+	}()
+	body, err := b.layer.Compressed()
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	raw := bufio.NewReaderSize(Cancellable(ctx, body), BufferSize)
+	plain, err := Decompress(raw)
+	if err != nil {
+		return err
+	}
+	defer plain.Close()
+	tr := tar.NewReader(plain)
+	for index := 0; ; index++ {
+		h, err := tr.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
+			return err
+		}
+		if err := visit(index, h, tr); err != nil {
+			return err
+		}
+	}
+	// A decompressor may have swallowed the error that ends the body, so read both out.
+	_, err = io.Copy(io.Discard, io.MultiReader(plain, raw))
+	return err
+}
+
+func (b *blob) replay(records []record) *node {
+	root := &node{}
+	for index, rec := range records {
+		dir, base := path.Split(rec.Name)
+		hidden, isWhiteout := strings.CutPrefix(base, ".wh.")
+		e := new(rec.Entry)
+		switch {
+		case base == "" || e.Type == tar.TypeXGlobalHeader:
+			continue
+		case hidden == ".wh..opq" && isWhiteout:
+			n := root.make(dir)
+			n.opaque, n.implied = true, true
+			continue
+		case isWhiteout:
+			if hidden != "" {
+				root.make(dir + hidden).whiteout = true
+			}
+			continue
+		case rec.Kept:
+			e.Content = &Bytes{Data: rec.Data}
+		case e.Type == tar.TypeReg:
+			e.Content = &blobFile{blob: b, index: index}
+		case e.Type == tar.TypeLink:
+			if n, _ := root.find(path.Join("/", e.Link)); n != nil && n.isLeaf() {
+				e = n.entry
+			}
+		}
+		root.make(rec.Name).set(e)
+	}
+	return root
+}
+
+// blobFile is the content of a layer's index'th entry.
+type blobFile struct {
+	blob  *blob
+	index int
+}
+
+func (f *blobFile) Open(ctx context.Context) (io.ReadCloser, error) {
+	r, w := io.Pipe()
+	go func() {
+		w.CloseWithError(Extract(ctx, []Content{f}, func(_ Content, r io.Reader) error {
+			_, err := io.Copy(w, r)
+			return err
+		}))
+	}()
+	return r, nil
+}
+
+// Extract visits those of contents that are inside image layers, once each and in
+// one pass per layer. Opening them one by one would cost a pass each.
+func Extract(ctx context.Context, contents []Content, visit func(Content, io.Reader) error) error {
+	wanted := map[*blob]map[int]*blobFile{}
+	for _, c := range contents {
+		if f, ok := c.(*blobFile); ok {
+			if wanted[f.blob] == nil {
+				wanted[f.blob] = map[int]*blobFile{}
+			}
+			wanted[f.blob][f.index] = f
+		}
+	}
+	for b, files := range wanted {
+		err := b.scan(ctx, func(index int, _ *tar.Header, r io.Reader) error {
+			if f := files[index]; f != nil {
+				return visit(f, r)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

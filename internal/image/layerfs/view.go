@@ -1,0 +1,178 @@
+package layerfs
+
+import (
+	"archive/tar"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
+
+// ErrAmbiguous marks a name that container runtimes disagree about: a layer
+// puts files below it, and yet it is not a directory.
+var ErrAmbiguous = errors.New("a layer puts files below something that is not a directory")
+
+// Layer is one layer's tree.
+type Layer interface {
+	tree(ctx context.Context) (*node, error)
+}
+
+type node struct {
+	entry    *Entry
+	children map[string]*node
+	implied  bool // a directory as far as its children say; lower layers know its owner and mode
+	whiteout bool // hides this name in lower layers
+	opaque   bool // hides the children of this name in lower layers
+}
+
+func parts(name string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(name, func(r rune) bool { return r == '/' })
+}
+
+// make returns the node for name, adding it and its parents as needed.
+func (n *node) make(name string) *node {
+	for part := range parts(name) {
+		n.implied = true
+		child := n.children[part]
+		if child == nil {
+			if n.children == nil {
+				n.children = map[string]*node{}
+			}
+			child = &node{}
+			n.children[part] = child
+		}
+		n = child
+	}
+	return n
+}
+
+func (n *node) set(e *Entry) {
+	if n.entry != nil && !n.entry.IsDir() {
+		n.whiteout = true // what lower layers have here was already replaced
+	}
+	n.entry = e
+	if !e.IsDir() {
+		n.children, n.implied = nil, false
+	}
+}
+
+func (n *node) isLeaf() bool { return n.entry != nil && !n.entry.IsDir() }
+
+// find returns the node for name, if any, and whether lower layers have no say about name.
+func (n *node) find(name string) (_ *node, final bool) {
+	for part := range parts(name) {
+		final = final || n.whiteout || n.opaque || n.isLeaf()
+		if n = n.children[part]; n == nil {
+			return nil, final
+		}
+	}
+	return n, final || n.whiteout
+}
+
+// View is a stack of layers, lowest first. It implements FS.
+type View []Layer
+
+// Lstat reads layers from the top down, and stops at the first that decides.
+func (v View) Lstat(ctx context.Context, name string) (*Entry, error) {
+	implied := false
+	for _, layer := range slices.Backward(v) {
+		if name == "/" {
+			break
+		}
+		root, err := layer.tree(ctx)
+		if err != nil {
+			return nil, err
+		}
+		n, final := root.find(name)
+		if n != nil {
+			implied = implied || n.implied
+			if implied && n.isLeaf() {
+				return nil, fmt.Errorf("%q: %w", name, ErrAmbiguous)
+			}
+			if n.entry != nil {
+				return n.entry, nil
+			}
+		}
+		if final {
+			break
+		}
+	}
+	if implied || name == "/" {
+		return &Entry{Type: tar.TypeDir, Mode: 0o755}, nil
+	}
+	return nil, nil
+}
+
+// ReadDir implements FS.
+func (v View) ReadDir(ctx context.Context, name string) ([]string, error) {
+	exists := map[string]bool{}
+	for _, layer := range slices.Backward(v) {
+		root, err := layer.tree(ctx)
+		if err != nil {
+			return nil, err
+		}
+		n, final := root.find(name)
+		if n != nil {
+			for base, child := range n.children {
+				if _, decided := exists[base]; !decided {
+					exists[base] = child.entry != nil || child.implied
+				}
+			}
+			final = final || n.opaque || n.isLeaf()
+		}
+		if final {
+			break
+		}
+	}
+	maps.DeleteFunc(exists, func(_ string, ok bool) bool { return !ok })
+	return slices.Sorted(maps.Keys(exists)), nil
+}
+
+// Draft is a layer being made. The zero value is empty.
+type Draft struct {
+	root node
+	size int
+}
+
+func (d *Draft) tree(context.Context) (*node, error) { return &d.root, nil }
+
+// Put sets the entry for name.
+func (d *Draft) Put(name string, e *Entry) {
+	n := d.root.make(name)
+	if n.entry == nil {
+		d.size++
+	}
+	n.set(e)
+}
+
+// Get returns the entry that Put set for name, or nil.
+func (d *Draft) Get(name string) *Entry {
+	if n, _ := d.root.find(name); n != nil {
+		return n.entry
+	}
+	return nil
+}
+
+// Len returns the number of names put.
+func (d *Draft) Len() int { return d.size }
+
+// All yields the entries in name order, each directory before what it holds.
+func (d *Draft) All() iter.Seq2[string, *Entry] {
+	return func(yield func(string, *Entry) bool) { d.root.walk("/", yield) }
+}
+
+func (n *node) walk(name string, yield func(string, *Entry) bool) bool {
+	if n.entry != nil && !yield(name, n.entry) {
+		return false
+	}
+	for _, base := range slices.Sorted(maps.Keys(n.children)) {
+		if !n.children[base].walk(path.Join(name, base), yield) {
+			return false
+		}
+	}
+	return true
+}
