@@ -50,13 +50,13 @@ func kitPath(name string) (string, bool) {
 }
 
 // layerPath is the inverse of kitPath.
-func layerPath(name string) (string, bool) {
+func layerPath(name string) string {
 	for _, t := range trees() {
 		if rest, ok := strings.CutPrefix(name, t.kit); ok {
-			return t.layer + rest, true
+			return t.layer + rest
 		}
 	}
-	return "", false
+	return name
 }
 
 // budget checks the entries of one archive, written or read, against the

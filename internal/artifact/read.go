@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	"github.com/klauspost/compress/gzip"
@@ -25,6 +26,7 @@ import (
 // Stored is a kit artifact in a registry or a layout.
 type Stored struct {
 	Descriptor ocispec.Descriptor // of its manifest
+	Created    time.Time          // zero if the manifest does not say
 
 	repo  store.Repository
 	spec  *ocispec.Descriptor // nil in v1, whose ZIP layer holds the spec
@@ -72,6 +74,7 @@ func (s *Stored) identify(data []byte) error {
 	if json.Unmarshal(data, &m) != nil {
 		return errors.New("its manifest is not a valid OCI manifest")
 	}
+	s.Created, _ = time.Parse(time.RFC3339, m.Annotations[ocispec.AnnotationCreated])
 	layers := map[string][]ocispec.Descriptor{}
 	for _, layer := range m.Layers {
 		layers[layer.MediaType] = append(layers[layer.MediaType], layer)

@@ -2,6 +2,7 @@ package artifact
 
 import (
 	"archive/zip"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,8 +10,61 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"path"
+	"slices"
 	"strings"
+	"time"
+
+	"github.com/cursorkit/cursorkit/kitspec"
 )
+
+// WriteZip writes kit as a ZIP file: spec.yaml and
+// files/ at the root, in sorted order. The same kit gives the same bytes.
+func WriteZip(ctx context.Context, w io.Writer, kit *kitspec.Kit) error {
+	if err := checkKit(kit); err != nil {
+		return err
+	}
+	archive := zip.NewWriter(w)
+	create := func(name string, mode fs.FileMode) (io.Writer, error) {
+		if strings.Contains(name, `\`) {
+			return nil, errors.New("a ZIP file cannot hold a name with a backslash")
+		}
+		header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)}
+		header.SetMode(mode)
+		return archive.CreateHeader(header)
+	}
+	listed := map[string]bool{".": true}
+	var listDir func(string) error
+	listDir = func(dir string) error {
+		if listed[dir] {
+			return nil
+		}
+		listed[dir] = true
+		if err := listDir(path.Dir(dir)); err != nil {
+			return err
+		}
+		_, err := create(dir+"/", fs.ModeDir|0o755)
+		return err
+	}
+	files := slices.SortedFunc(slices.Values(kit.Files), func(a, b kitspec.File) int { return cmp.Compare(a.Path, b.Path) })
+	err := copyFiles(ctx, files, func(file kitspec.File) (io.Writer, error) {
+		if err := listDir(path.Dir(file.Path)); err != nil {
+			return nil, err
+		}
+		if file.Mode&0o111 != 0 {
+			return create(file.Path, 0o755)
+		}
+		return create(file.Path, 0o644)
+	})
+	if err != nil {
+		return err
+	}
+	spec, err := create(specName, 0o644)
+	if err == nil {
+		_, err = spec.Write(kit.Source)
+	}
+	return cmp.Or(err, archive.Close())
+}
 
 // OpenZip returns the kit in a ZIP file of the given size, without unpacking it.
 func OpenZip(r io.ReaderAt, size int64) (fs.FS, error) { return openZip(r, size) }

@@ -124,11 +124,11 @@ func (g gitRef) clone(ctx context.Context, dir string) error {
 	return err
 }
 
-// CommitTime returns when the commit that the kit is checked out at was made,
-// or false outside Git.
-func (s *Source) CommitTime(ctx context.Context) (time.Time, bool) {
+// Time dates the kit by the commit it is checked out at or, so that copying an
+// artifact keeps its digest, by its manifest. It returns false if there is neither.
+func (s *Source) Time(ctx context.Context) (time.Time, bool) {
 	if s.WorkTree() == "" {
-		return time.Time{}, false
+		return s.packed, !s.packed.IsZero()
 	}
 	out, err := git(ctx, s.WorkTree(), "log", "-1", "--no-show-signature", "--format=%ct")
 	seconds, parseErr := strconv.ParseInt(out, 10, 64)

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/cursorkit/cursorkit/internal/artifact"
 	"github.com/cursorkit/cursorkit/internal/registry"
@@ -35,8 +36,9 @@ type Source struct {
 	Dir   string // the kit's directory if it is a local one, else ""
 	Kind  Kind
 
-	checkout string // the root of a Git kit's temporary clone
-	subdir   string // the kit's place in checkout
+	checkout string    // the root of a Git kit's temporary clone
+	subdir   string    // the kit's place in checkout
+	packed   time.Time // when an OCI kit says it was made
 	close    func() error
 }
 
@@ -141,7 +143,7 @@ func openStored(ctx context.Context, client *registry.Client, s string) (*Source
 	if err != nil {
 		return nil, err
 	}
-	src := &Source{FS: os.DirFS(dir), Label: s, Kind: OCI, close: func() error { return os.RemoveAll(dir) }}
+	src := &Source{FS: os.DirFS(dir), Label: s, Kind: OCI, packed: stored.Created, close: func() error { return os.RemoveAll(dir) }}
 	if err := stored.Extract(ctx, dir); err != nil {
 		_ = src.Close()
 		return nil, fmt.Errorf("cannot read %s: %w", ref, err)

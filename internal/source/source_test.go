@@ -118,7 +118,7 @@ func TestOpenGit(t *testing.T) {
 		if got, err := fs.ReadFile(src.FS, "spec.yaml"); string(got) != want {
 			t.Errorf("ref %q: got %q, %v", revision, got, err)
 		}
-		if when, ok := src.CommitTime(t.Context()); !ok || when.Unix() != 1700000000 {
+		if when, ok := src.Time(t.Context()); !ok || when.Unix() != 1700000000 {
 			t.Errorf("commit time %v", when)
 		}
 		if _, err := src.FindBuild("a", &Build{Context: "../../out"}); err == nil {

@@ -23,7 +23,8 @@ import (
 // DefaultTag is the tag of a reference that names none.
 const DefaultTag = "latest"
 
-const maxManifestSize = 4 << 20
+// MaxManifestSize is the largest manifest that is read or written.
+const MaxManifestSize = 4 << 20
 
 // ErrNotFound means that a tag or digest is certainly absent, as opposed to unreachable.
 var ErrNotFound = errors.New("not found")
@@ -173,7 +174,7 @@ func (n Namespace) Repository(name string) (Repository, error) {
 
 // ReadManifest returns the manifest that desc describes, with its digest checked.
 func ReadManifest(ctx context.Context, repo Repository, desc ocispec.Descriptor) ([]byte, error) {
-	if desc.Size > maxManifestSize {
+	if desc.Size > MaxManifestSize {
 		return nil, errors.New("the manifest is over the limit of 4 MiB")
 	}
 	var data strings.Builder
