@@ -1,0 +1,63 @@
+package release
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/opencontainers/go-digest"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"github.com/cursorkit/cursorkit/internal/artifact"
+	"github.com/cursorkit/cursorkit/internal/atomicfile"
+	"github.com/cursorkit/cursorkit/internal/store"
+)
+
+// Push writes the kit's artifact alone to each of refs, with its spec unchanged.
+func (p *Publisher) Push(ctx context.Context, k Kit, refs []store.Ref) (written *Written, err error) {
+	err = p.withJob(ctx, k, func(j job) error {
+		packed, err := j.pack(ctx, k.Spec.Source)
+		if err == nil {
+			written, err = j.writeArtifact(ctx, packed, refs)
+		}
+		return err
+	})
+	return written, err
+}
+
+// WriteZip writes the kit's ZIP form to path. The digest is that of the file.
+func WriteZip(ctx context.Context, k Kit, path string) (*Written, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	digester := digest.Canonical.Digester()
+	err := atomicfile.WriteFunc(path, 0o666, func(w io.Writer) error {
+		return artifact.WriteZip(ctx, io.MultiWriter(w, digester.Hash()), k.Spec)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Written{References: []string{path}, Digest: digester.Digest().String()}, nil
+}
+
+func (j job) pack(ctx context.Context, spec []byte) (*artifact.Packed, error) {
+	var executable []string
+	for _, file := range j.kit.Spec.Files {
+		if file.Mode&0o111 != 0 {
+			executable = append(executable, file.Path)
+		}
+	}
+	if n := len(executable); n == 1 {
+		j.progress(j.kit, "warning: %q is executable, but an artifact stores mode 0644; chmod it in a setup step", executable[0])
+	} else if n > 1 {
+		j.progress(j.kit, "warning: %q and %d more are executable, but an artifact stores mode 0644; chmod them in a setup step", executable[0], n-1)
+	}
+	return artifact.Pack(ctx, j.kit.Spec, spec, j.created, j.workDir)
+}
+
+func (j job) writeArtifact(ctx context.Context, packed *artifact.Packed, refs []store.Ref) (*Written, error) {
+	return j.write(ctx, refs, func(repo store.Repository) (ocispec.Descriptor, error) {
+		return packed.Descriptor, packed.Put(ctx, repo)
+	})
+}

@@ -1,0 +1,155 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"github.com/cursorkit/cursorkit/internal/image"
+	"github.com/cursorkit/cursorkit/internal/source"
+	"github.com/cursorkit/cursorkit/internal/store"
+)
+
+// BuildOptions override the spec's sandbox.build.
+type BuildOptions struct {
+	Builder   string // "" chooses from the Dockerfile
+	Target    string
+	Args      map[string]string
+	Platforms []v1.Platform
+}
+
+// Image describes an image that was built and stored.
+type Image struct {
+	Written
+	Builder   string   `json:"builder"`
+	Platforms []string `json:"platforms"`
+}
+
+// ParsePlatforms parses values of the form OS/ARCH[/VARIANT], each of which may
+// be a list with commas.
+func ParsePlatforms(values []string) ([]v1.Platform, error) {
+	var platforms []v1.Platform
+	for _, value := range values {
+		for text := range strings.SplitSeq(value, ",") {
+			platform, err := v1.ParsePlatform(strings.TrimSpace(text))
+			if err != nil || platform.OS == "" || platform.Architecture == "" {
+				return nil, fmt.Errorf("%q is not a platform: write OS/ARCH, such as linux/arm64", text)
+			}
+			if !slices.ContainsFunc(platforms, platform.Equals) {
+				platforms = append(platforms, *platform)
+			}
+		}
+	}
+	return platforms, nil
+}
+
+// buildRequest returns nil for a kit with no Dockerfile.
+func buildRequest(k Kit, opts BuildOptions) (*image.Request, error) {
+	req := &image.Request{Target: opts.Target, Platforms: opts.Platforms, BuildArgs: map[string]string{}}
+	var declared *source.Build
+	if build := k.Spec.Sandbox.Build; build != nil {
+		declared = &source.Build{Dockerfile: build.Dockerfile.Value, Context: build.Context.Value}
+		req.Target = cmp.Or(req.Target, build.Target.Value)
+		for _, arg := range build.Args {
+			req.BuildArgs[arg.Name] = arg.Value
+		}
+		if len(req.Platforms) == 0 {
+			var names []string
+			for _, platform := range build.Platforms {
+				names = append(names, platform.Value)
+			}
+			var err error
+			if req.Platforms, err = ParsePlatforms(names); err != nil {
+				return nil, fmt.Errorf("sandbox.build.platforms: %w", err)
+			}
+		}
+	}
+	maps.Copy(req.BuildArgs, opts.Args)
+	found, err := k.Source.FindBuild(k.Spec.Name.Value, declared)
+	if err != nil || found.Dockerfile == "" {
+		return nil, err
+	}
+	req.Dockerfile, req.Context = found.Dockerfile, found.Context
+	return req, nil
+}
+
+// Build builds the kit's image and writes it to each of refs.
+func (p *Publisher) Build(ctx context.Context, k Kit, opts BuildOptions, refs []store.Ref) (*Image, error) {
+	return p.buildAlone(ctx, k, opts, func(j job, index v1.ImageIndex) (*Written, error) {
+		return j.writeImage(ctx, index, refs)
+	})
+}
+
+// Load builds the kit's image for this machine, unless opts names platforms,
+// and gives it to Docker or podman under each of tags.
+func (p *Publisher) Load(ctx context.Context, k Kit, opts BuildOptions, tags []string) (*Image, error) {
+	if len(opts.Platforms) == 0 {
+		opts.Platforms = []v1.Platform{{OS: "linux", Architecture: runtime.GOARCH}}
+	}
+	return p.buildAlone(ctx, k, opts, func(_ job, index v1.ImageIndex) (*Written, error) {
+		for _, tag := range tags {
+			engine, err := image.Load(ctx, index, tag)
+			if err != nil {
+				return nil, err
+			}
+			p.progress(k, "loaded %s into %s", tag, engine)
+		}
+		digest, err := index.Digest()
+		return &Written{References: tags, Digest: digest.String()}, err
+	})
+}
+
+func (p *Publisher) buildAlone(ctx context.Context, k Kit, opts BuildOptions, deliver func(job, v1.ImageIndex) (*Written, error)) (built *Image, err error) {
+	req, err := buildRequest(k, opts)
+	if err != nil {
+		return nil, err
+	}
+	if req == nil {
+		return nil, fmt.Errorf("%s has no Dockerfile: put one beside the spec or in images/%s/ beside kits/, or name it in sandbox.build", k.Source.Label, k.Spec.Name.Value)
+	}
+	err = p.withJob(ctx, k, func(j job) error {
+		result, err := j.build(ctx, opts.Builder, *req)
+		if err != nil {
+			return err
+		}
+		written, err := deliver(j, result.Index)
+		if err == nil {
+			built, err = describeImage(result, written)
+		}
+		return err
+	})
+	return built, err
+}
+
+func (j job) build(ctx context.Context, builder string, req image.Request) (*image.Result, error) {
+	j.progress(j.kit, "building %s", req.Dockerfile)
+	req.Created, req.WorkDir = j.created, j.workDir
+	req.Progress = func(line string) { j.progress(j.kit, "%s", line) }
+	return image.Build(ctx, j.Client, builder, req)
+}
+
+func (j job) writeImage(ctx context.Context, index v1.ImageIndex, refs []store.Ref) (*Written, error) {
+	return j.write(ctx, refs, func(repo store.Repository) (ocispec.Descriptor, error) { return repo.PutImage(ctx, index) })
+}
+
+func describeImage(result *image.Result, written *Written) (*Image, error) {
+	index, err := result.Index.IndexManifest()
+	if err != nil {
+		return nil, err
+	}
+	described := &Image{Written: *written, Builder: result.Builder}
+	for _, child := range index.Manifests {
+		// An attestation poses as the platform unknown/unknown.
+		if child.Platform != nil && child.Platform.OS != "unknown" {
+			described.Platforms = append(described.Platforms, child.Platform.String())
+		}
+	}
+	return described, nil
+}

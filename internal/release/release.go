@@ -1,0 +1,137 @@
+// Package release takes kits to a registry or a layout. A release is planned
+// first, without writing anything, and then carried out.
+package release
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"time"
+
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"github.com/cursorkit/cursorkit/internal/registry"
+	"github.com/cursorkit/cursorkit/internal/source"
+	"github.com/cursorkit/cursorkit/internal/store"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+// DefaultDestination is where output goes unless the user says otherwise.
+const DefaultDestination = "oci:dist"
+
+// Kit is an open, loaded kit.
+type Kit struct {
+	Source *source.Source
+	Spec   *kitspec.Kit
+	// Broken names the lint rules that forbid publishing the kit.
+	Broken []string
+}
+
+// ImageName is the name of the image's repository within a namespace.
+func (k Kit) ImageName() string { return k.Spec.Name.Value + "-image" }
+
+// ArtifactName is the name of the artifact's repository within a namespace.
+func (k Kit) ArtifactName() string { return k.Spec.Name.Value + "-kit" }
+
+// Publisher holds what every step of a release shares.
+type Publisher struct {
+	Client *registry.Client
+	// Progress receives one line per step or notice.
+	Progress func(string)
+	// SourceDateEpoch is the value of that variable, or "".
+	SourceDateEpoch string
+}
+
+// Written describes a manifest that was stored.
+type Written struct {
+	References []string `json:"references"` // one for each tag
+	Digest     string   `json:"digest"`
+}
+
+func (p *Publisher) progress(k Kit, format string, args ...any) {
+	if p.Progress != nil {
+		p.Progress(k.Spec.Name.Value + ": " + fmt.Sprintf(format, args...))
+	}
+}
+
+// created never reads the clock, so the same kit always gets the same digest.
+func (p *Publisher) created(ctx context.Context, k Kit) (time.Time, error) {
+	if p.SourceDateEpoch != "" {
+		// 37 bits keep the year within the four digits of RFC 3339.
+		seconds, err := strconv.ParseUint(p.SourceDateEpoch, 10, 37)
+		if err != nil {
+			return time.Time{}, fmt.Errorf("SOURCE_DATE_EPOCH is %q; set it to a whole number of seconds since 1970, or unset it", p.SourceDateEpoch)
+		}
+		return time.Unix(int64(seconds), 0).UTC(), nil
+	}
+	if when, ok := k.Source.Time(ctx); ok {
+		return when, nil
+	}
+	return time.Unix(0, 0).UTC(), ctx.Err()
+}
+
+// job is the work on one kit.
+type job struct {
+	*Publisher
+	kit     Kit
+	created time.Time
+	workDir string
+}
+
+// withJob runs do with scratch space that is removed afterwards.
+func (p *Publisher) withJob(ctx context.Context, k Kit, do func(job) error) error {
+	created, err := p.created(ctx, k)
+	if err != nil {
+		return err
+	}
+	workDir, err := os.MkdirTemp("", "cursorkit-")
+	if err != nil {
+		return fmt.Errorf("cannot make a temporary directory; check TMPDIR: %w", err)
+	}
+	defer func() { _ = os.RemoveAll(workDir) }()
+	return do(job{p, k, created, workDir})
+}
+
+// write stores a manifest with put, once for each repository in refs, and then tags it.
+func (j job) write(ctx context.Context, refs []store.Ref, put func(store.Repository) (ocispec.Descriptor, error)) (*Written, error) {
+	written := &Written{}
+	stored := map[string]ocispec.Descriptor{}
+	for _, ref := range refs {
+		j.progress(j.kit, "writing %s", ref)
+		desc, done := stored[ref.Repository.String()]
+		var err error
+		if !done {
+			desc, err = put(ref.Repository)
+			stored[ref.Repository.String()] = desc
+		}
+		if err == nil {
+			err = ref.Repository.Tag(ctx, desc, ref.Tag)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot write %s: %w", ref, err)
+		}
+		written.References, written.Digest = append(written.References, ref.String()), desc.Digest.String()
+	}
+	return written, nil
+}
+
+// Tagged returns a reference for each tag of the repository called name in ns,
+// or for "latest" if there are no tags.
+func Tagged(ns store.Namespace, name string, tags []string) ([]store.Ref, error) {
+	repo, err := ns.Repository(name)
+	if err != nil {
+		return nil, err
+	}
+	if len(tags) == 0 {
+		tags = []string{store.DefaultTag}
+	}
+	var refs []store.Ref
+	for _, tag := range tags {
+		if err := store.CheckTag(tag); err != nil {
+			return nil, err
+		}
+		refs = append(refs, store.Ref{Repository: repo, Tag: tag})
+	}
+	return refs, nil
+}
