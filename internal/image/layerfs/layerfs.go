@@ -38,18 +38,19 @@ type Content interface {
 }
 
 // NewEntry returns the entry that a tar header describes, without Content.
+// It copies strings, which could otherwise pin a whole PAX header in memory.
 func NewEntry(h *tar.Header) Entry {
 	e := Entry{
 		Type: h.Typeflag, Mode: h.Mode & 0o7777, UID: h.Uid, GID: h.Gid,
-		ModTime: max(h.ModTime.Unix(), 0), Capability: h.PAXRecords[CapabilityRecord],
+		ModTime: max(h.ModTime.Unix(), 0), Capability: strings.Clone(h.PAXRecords[CapabilityRecord]),
 	}
 	switch h.Typeflag {
 	case tar.TypeReg:
 		e.Size = h.Size
 	case tar.TypeSymlink:
-		e.Link, e.Mode = h.Linkname, 0o777
+		e.Link, e.Mode = strings.Clone(h.Linkname), 0o777
 	case tar.TypeLink:
-		e.Link = h.Linkname
+		e.Link = strings.Clone(h.Linkname)
 	case tar.TypeChar, tar.TypeBlock:
 		e.Major, e.Minor = h.Devmajor, h.Devminor
 	}

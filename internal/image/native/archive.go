@@ -20,6 +20,7 @@ import (
 const (
 	maxArchiveBytes   = 16 << 30
 	maxArchiveEntries = 1_000_000
+	maxArchiveNames   = 256 << 20 // unlike contents, they stay in memory
 )
 
 var (
@@ -61,7 +62,7 @@ func readArchive(r io.Reader, s *spool) ([]member, error) {
 	}
 	defer plain.Close()
 	var members []member
-	var size int64
+	var size, inMemory int64
 	for tr := tar.NewReader(plain); ; {
 		h, err := tr.Next()
 		switch {
@@ -77,13 +78,16 @@ func readArchive(r io.Reader, s *spool) ([]member, error) {
 		case err != nil:
 			return nil, damaged(err)
 		}
-		m := member{name: path.Clean(h.Name), entry: layerfs.NewEntry(h)}
+		m := member{name: strings.Clone(path.Clean(h.Name)), entry: layerfs.NewEntry(h)}
 		if len(members) == maxArchiveEntries {
 			return nil, errTooMany
 		}
-		// Names count too, or a million long ones would fill memory.
-		if size += min(m.entry.Size, maxArchiveBytes) + int64(len(h.Name)+len(h.Linkname)); size > maxArchiveBytes {
+		if m.entry.Size > maxArchiveBytes-size {
 			return nil, errTooLarge
+		}
+		size += m.entry.Size
+		if inMemory += int64(len(m.name) + len(m.entry.Link) + len(m.entry.Capability)); inMemory > maxArchiveNames {
+			return nil, errors.New("its names add up to more than the limit of 256 MiB")
 		}
 		if err := checkMember(h); err != nil {
 			return nil, err

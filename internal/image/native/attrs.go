@@ -43,16 +43,19 @@ func namesAnyone(chown string) bool {
 
 // lookUpOwner reads USER[:GROUP] as BuildKit does: a lone number is the group too,
 // and a name that the image lacks changes nothing, which leaves root.
-func lookUpOwner(ctx context.Context, fsys layerfs.FS, spec string) (*owner, error) {
+func lookUpOwner(ctx context.Context, e *editor, spec string) (*owner, error) {
 	if spec == "" {
 		return nil, nil
+	}
+	if len(e.View) == 1 && namesAnyone(spec) {
+		return nil, fmt.Errorf("the image is empty, so it has no user or group %q; use numbers", spec)
 	}
 	userName, groupName, _ := strings.Cut(spec, ":")
 	who := &owner{}
 	if id, ok := knownID(userName); ok {
 		who.uid, who.gid = id, id
 	} else {
-		file, err := accountFile(ctx, fsys, "/etc/passwd")
+		file, err := accountFile(ctx, e, "/etc/passwd")
 		if err != nil {
 			return nil, err
 		}
@@ -65,7 +68,7 @@ func lookUpOwner(ctx context.Context, fsys layerfs.FS, spec string) (*owner, err
 		}
 	}
 	if id, ok := knownID(groupName); !ok {
-		file, err := accountFile(ctx, fsys, "/etc/group")
+		file, err := accountFile(ctx, e, "/etc/group")
 		if err != nil {
 			return nil, err
 		}

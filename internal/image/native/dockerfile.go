@@ -18,8 +18,7 @@ const (
 	maxNesting         = 64
 )
 
-// ReadDockerfile reads a Dockerfile that is within the size limit.
-func ReadDockerfile(file string) ([]byte, error) {
+func readDockerfile(file string) ([]byte, error) {
 	data, err := readSmall(file)
 	if err != nil {
 		return nil, fmt.Errorf("reading the Dockerfile: %w", err)

@@ -3,6 +3,7 @@ package native
 import (
 	"archive/tar"
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -99,7 +100,7 @@ func (b *build) compress(write func(io.Writer) error) (_ *layer, err error) {
 		return nil, err
 	}
 	buffered := bufio.NewWriterSize(io.MultiWriter(zw, diffID), 64<<10)
-	if err := errors.Join(write(buffered), buffered.Flush(), zw.Close()); err != nil {
+	if err := cmp.Or(write(buffered), buffered.Flush(), zw.Close()); err != nil {
 		return nil, err
 	}
 	size, err := s.file.Seek(0, io.SeekCurrent)

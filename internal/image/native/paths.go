@@ -38,10 +38,14 @@ func resolve(ctx context.Context, fsys layerfs.FS, name string) (string, *layerf
 	}}, name)
 }
 
+const wildcards = "*?["
+
+func isWild(name string) bool { return strings.ContainsAny(name, wildcards) }
+
 // glob returns the names that match pattern, or pattern itself if it has no wildcard.
 // From the first wildcard on, symlinks to directories are not entered.
 func glob(ctx context.Context, fsys layerfs.FS, pattern string) ([]string, error) {
-	wildcard := strings.IndexAny(pattern, "*?[")
+	wildcard := strings.IndexAny(pattern, wildcards)
 	if wildcard < 0 {
 		return []string{pattern}, nil
 	}

@@ -172,6 +172,10 @@ func (p *plan) treeSource(tree lazyTree, pattern string, line copyLine) source {
 		if err != nil {
 			return err
 		}
+		if len(names) == 0 && line.from == "" && !isWild(strings.Split(path.Join("/", pattern), "/")[1]) {
+			// BuildKit fails unless some other line makes it send that directory.
+			return unsupported("the pattern %q, which matches nothing in its directory,", pattern)
+		}
 		for _, name := range names {
 			resolved, entry, err := resolve(ctx, fsys, name)
 			if err != nil {
