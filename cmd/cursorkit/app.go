@@ -1,0 +1,127 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"runtime/debug"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cursorkit/cursorkit/internal/report"
+	"github.com/cursorkit/cursorkit/internal/words"
+)
+
+// The groups in the help.
+const (
+	groupAuthor  = "Author"
+	groupRelease = "Release"
+	groupCursor  = "Cursor"
+)
+
+func commands() []*cli.Command {
+	return []*cli.Command{
+		validateCommand(),
+		lintCommand(),
+		schemaCommand(),
+		routeCommand(),
+
+		slugCommand(),
+		trustCommand(),
+	}
+}
+
+func newApp(stdout, stderr io.Writer) *cli.App {
+	app := &cli.App{
+		Name:     "cursorkit",
+		Usage:    "lint, build and publish Docker Sandboxes (sbx) kits",
+		Version:  version(),
+		Commands: commands(),
+		Action:   unknownCommand,
+
+		Writer:         stdout,
+		ErrWriter:      stderr,
+		OnUsageError:   onUsageError,
+		ExitErrHandler: func(*cli.Context, error) {}, // run picks the exit code
+		// Values such as a=1,2 stay whole; a flag that takes a list splits it itself.
+		DisableSliceFlagSeparator: true,
+	}
+	prepare(app.Commands)
+	return app
+}
+
+func prepare(commands []*cli.Command) {
+	for _, command := range commands {
+		command.OnUsageError = onUsageError
+		command.HideHelpCommand = true // "help" may be the name of a kit
+		if command.Action == nil {
+			command.Action = unknownCommand
+		}
+		prepare(command.Subcommands)
+	}
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// usageError is wrong usage: exit 2, with a pointer to the help.
+func usageError(c *cli.Context, format string, args ...any) error {
+	return &exitError{exitUsage, fmt.Sprintf(format, args...) + "\nSee '" + c.Command.HelpName + " --help'."}
+}
+
+func onUsageError(c *cli.Context, err error, _ bool) error {
+	if name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); unknown {
+		var known []string
+		for _, flag := range c.Command.Flags {
+			known = append(known, "--"+flag.Names()[0])
+		}
+		return usageError(c, "%s", strings.TrimSpace("unknown flag "+dashed(name)+". "+words.Suggest(name, known)))
+	}
+	if name, lacksValue := strings.CutPrefix(err.Error(), "flag needs an argument: -"); lacksValue {
+		return usageError(c, "%s needs a value", dashed(name))
+	}
+	return usageError(c, "%s", strings.TrimSuffix(err.Error(), ": parse error"))
+}
+
+func dashed(flag string) string {
+	if len(flag) == 1 {
+		return "-" + flag
+	}
+	return "--" + flag
+}
+
+func unknownCommand(c *cli.Context) error {
+	var names []string
+	for _, command := range c.Command.VisibleCommands() {
+		names = append(names, command.Name)
+	}
+	if c.NArg() == 0 {
+		return usageError(c, "name a command: %s", words.Or(names))
+	}
+	return usageError(c, "%s", strings.TrimSpace(fmt.Sprintf("unknown command %q. %s", c.Args().First(), words.Suggest(c.Args().First(), names))))
+}
+
+// wantArgs checks the number of arguments. A negative most is no limit.
+func wantArgs(c *cli.Context, least, most int) error {
+	switch {
+	case c.NArg() < least:
+		return usageError(c, "too few arguments: %s takes %s", c.Command.Name, c.Command.ArgsUsage)
+	case most >= 0 && c.NArg() > most:
+		return usageError(c, "unexpected argument %q", c.Args().Get(most))
+	}
+	return nil
+}
+
+// tell prints progress or a remark on stderr.
+func tell(c *cli.Context, format string, args ...any) {
+	fmt.Fprintln(c.App.ErrWriter, report.CleanLines(fmt.Sprintf(format, args...)))
+}
+
+// result prints a line of the command's result on stdout.
+func result(c *cli.Context, format string, args ...any) {
+	fmt.Fprintln(c.App.Writer, report.Clean(fmt.Sprintf(format, args...)))
+}

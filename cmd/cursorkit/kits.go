@@ -1,0 +1,106 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cursorkit/cursorkit/internal/kitcheck"
+	"github.com/cursorkit/cursorkit/internal/registry"
+	"github.com/cursorkit/cursorkit/internal/source"
+	"github.com/cursorkit/cursorkit/internal/textfile"
+	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+// kitFlags are the flags of a command that reads kits through a kitLoader.
+func kitFlags(own ...cli.Flag) []cli.Flag {
+	return append(own,
+		&cli.StringSliceFlag{Name: "kit-arg", Usage: "set an argument, as `[KIT.]NAME=VALUE`", KeepSpace: true},
+		&cli.StringSliceFlag{Name: "kit-args-file", Usage: "read NAME=VALUE lines from `FILE`", TakesFile: true},
+		plainHTTPFlag(),
+	)
+}
+
+// A kitLoader opens kits with the arguments that the user gave. It is safe for
+// concurrent use.
+type kitLoader struct {
+	c      *cli.Context
+	client *registry.Client
+	args   map[string]string
+
+	mu      sync.Mutex
+	untaken map[string]bool
+}
+
+func newKitLoader(c *cli.Context) (*kitLoader, error) {
+	l := &kitLoader{c: c, client: registryClient(c), args: map[string]string{}, untaken: map[string]bool{}}
+	for _, name := range c.StringSlice("kit-args-file") {
+		values, err := readArgsFile(name)
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--kit-args-file %s: %w", name, err)
+		}
+		maps.Copy(l.args, values)
+	}
+	for _, arg := range c.StringSlice("kit-arg") {
+		name, value, ok := strings.Cut(arg, "=")
+		if !ok || name == "" {
+			return nil, usageError(c, "--kit-arg takes NAME=VALUE")
+		}
+		l.args[name] = value
+	}
+	for name := range l.args {
+		l.untaken[name] = true
+	}
+	return l, nil
+}
+
+func readArgsFile(name string) (map[string]string, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := textfile.ReadAll(f)
+	if err != nil {
+		return nil, err
+	}
+	return kitspec.ParseArgsFile(data)
+}
+
+// with opens and loads a kit, valid or not, for as long as use runs.
+func (l *kitLoader) with(ref string, use func(*source.Source, *kitspec.Kit) error) error {
+	src, err := source.Open(l.c.Context, l.client, ref)
+	if err != nil {
+		return err
+	}
+	defer src.Close()
+	kit, err := kitcheck.Load(src, l.args)
+	if err != nil {
+		return err
+	}
+	l.mu.Lock()
+	// A spec that could not be read may declare any of them.
+	maps.DeleteFunc(l.untaken, func(name string, _ bool) bool { return !kit.Kind.IsSet() || kit.TakesArg(name) })
+	l.mu.Unlock()
+	return use(src, kit)
+}
+
+// checkArgsTaken fails, as sbx does, on an argument that no kit declares.
+func (l *kitLoader) checkArgsTaken() error {
+	if len(l.untaken) == 0 {
+		return nil
+	}
+	return fmt.Errorf("no kit declares the argument %s: check the spelling against the spec's args",
+		words.Or(words.QuoteAll(slices.Sorted(maps.Keys(l.untaken)))))
+}

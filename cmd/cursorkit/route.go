@@ -1,0 +1,83 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cursorkit/cursorkit/internal/report"
+	"github.com/cursorkit/cursorkit/internal/source"
+	"github.com/cursorkit/cursorkit/kitspec"
+	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
+)
+
+func routeCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "route",
+		Category:  groupAuthor,
+		Usage:     "say whether a kit allows a host, and which credential it is sent",
+		ArgsUsage: "KIT HOST[:PORT]",
+		Description: `The port defaults to 443. A service that --bound does not name is taken to have
+both a key and a sign-in. Exits 1 unless the kit allows the host.
+
+Example:
+   cursorkit route kits/cursor api3.cursor.sh --bound cursor=oauth`,
+		Flags: kitFlags(
+			&cli.StringSliceFlag{Name: "bound", Usage: "what the host has stored, as `SERVICE=apikey,oauth` or SERVICE=none"},
+			jsonFlag(),
+		),
+		Action: route,
+	}
+}
+
+func route(c *cli.Context) error {
+	if err := wantArgs(c, 2, 2); err != nil {
+		return err
+	}
+	target, err := netpolicy.ParseTarget(c.Args().Get(1))
+	if err != nil {
+		return usageError(c, "%v", err)
+	}
+	loader, err := newKitLoader(c)
+	if err != nil {
+		return err
+	}
+	return loader.with(c.Args().First(), func(_ *source.Source, kit *kitspec.Kit) error {
+		if err := kit.Err(); err != nil {
+			return fmt.Errorf("sbx does not load this kit:\n%w", err)
+		}
+		if err := loader.checkArgsTaken(); err != nil {
+			return err
+		}
+		bound, err := bindings(c, kit)
+		if err != nil {
+			return err
+		}
+		route := kit.Route(target, bound)
+		if err := report.Route(c.App.Writer, target, route, c.Bool("json")); err != nil || route.Verdict == netpolicy.Allowed {
+			return err
+		}
+		return errReported
+	})
+}
+
+func bindings(c *cli.Context, kit *kitspec.Kit) (map[string]kitspec.Binding, error) {
+	bound := map[string]kitspec.Binding{}
+	for _, credential := range kit.Credentials {
+		bound[credential.Service.Value] = kitspec.Binding{APIKey: true, OAuth: true}
+	}
+	for _, flag := range c.StringSlice("bound") {
+		service, list, hasList := strings.Cut(flag, "=")
+		mechanisms := strings.Split(list, ",")
+		if !hasList || slices.ContainsFunc(mechanisms, func(m string) bool { return !slices.Contains([]string{"apikey", "oauth", "none", ""}, m) }) {
+			return nil, usageError(c, "--bound takes SERVICE=apikey, SERVICE=oauth, SERVICE=apikey,oauth or SERVICE=none")
+		}
+		if _, declared := bound[service]; !declared {
+			return nil, usageError(c, "--bound names %q, and the kit has no such credential", service)
+		}
+		bound[service] = kitspec.Binding{APIKey: slices.Contains(mechanisms, "apikey"), OAuth: slices.Contains(mechanisms, "oauth")}
+	}
+	return bound, nil
+}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cursorkit/cursorkit/internal/report"
+	"github.com/cursorkit/cursorkit/internal/workspace"
+	"github.com/cursorkit/cursorkit/kitspec/cursor"
+)
+
+func slugCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "slug",
+		Category:  groupCursor,
+		Usage:     "print Cursor's workspace-trust slug for each path",
+		ArgsUsage: "[PATH...]",
+		Description: `A relative PATH (default ".") starts from the physical working directory. An
+absolute one, Windows paths included, is taken as written and need not exist.
+
+Example:
+   cursorkit slug "/Users/me/My Project"`,
+		Flags:  []cli.Flag{jsonFlag()},
+		Action: slug,
+	}
+}
+
+type slugJSON struct {
+	Path string `json:"path"`
+	Slug string `json:"slug"`
+}
+
+func slug(c *cli.Context) error {
+	paths := c.Args().Slice()
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	var slugs []slugJSON
+	for _, path := range paths {
+		spellings, err := workspace.Spellings(path)
+		if err != nil {
+			return err
+		}
+		s := slugJSON{spellings[0], cursor.Slug(spellings[0])}
+		if s.Slug == "" {
+			return fmt.Errorf("%q cannot be a Cursor workspace: %w", s.Path, cursor.ErrEmptySlug)
+		}
+		if resolved := spellings[len(spellings)-1]; cursor.Slug(resolved) != s.Slug {
+			tell(c, "note: %s resolves to %s; Cursor started in that directory uses the slug %s", s.Path, resolved, cursor.Slug(resolved))
+		}
+		slugs = append(slugs, s)
+	}
+	if c.Bool("json") {
+		return report.JSON(c.App.Writer, slugs)
+	}
+	for _, s := range slugs {
+		result(c, "%s", s.Slug)
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cursorkit/cursorkit/internal/report"
+	"github.com/cursorkit/cursorkit/internal/source"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+func validateCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "validate",
+		Category:  groupAuthor,
+		Usage:     "say whether sbx will load a kit",
+		ArgsUsage: "KIT...",
+		Description: `Gives the verdict of Docker's loader, with every problem at once. A required
+argument needs no value. With several kits, --json prints one object for each.
+
+Example:
+   cursorkit validate --strict kits/cursor`,
+		Flags:  kitFlags(strictFlag(), jsonFlag()),
+		Action: validate,
+	}
+}
+
+// verdict has the fields of sbx kit validate --json.
+type verdict struct {
+	Reference string      `json:"reference"`
+	Kind      source.Kind `json:"kind,omitempty"`
+	Valid     bool        `json:"valid"`
+	Error     string      `json:"error,omitempty"`
+	Warnings  []string    `json:"warnings"`
+}
+
+func validate(c *cli.Context) error {
+	if err := wantArgs(c, 1, -1); err != nil {
+		return err
+	}
+	loader, err := newKitLoader(c)
+	if err != nil {
+		return err
+	}
+	var failure error
+	for _, ref := range c.Args().Slice() {
+		v, problems := judge(loader, ref)
+		if c.Context.Err() != nil {
+			return c.Context.Err()
+		}
+		if !c.Bool("json") {
+			printVerdict(c, v, problems)
+		} else if err := report.JSON(c.App.Writer, v); err != nil {
+			return err
+		}
+		if !v.Valid {
+			failure = errReported
+		} else if c.Bool("strict") && len(v.Warnings) > 0 {
+			tell(c, "%s has warnings, and --strict fails on them", v.Reference)
+			failure = errReported
+		}
+	}
+	return cmp.Or(failure, loader.checkArgsTaken())
+}
+
+func judge(loader *kitLoader, ref string) (verdict, []kitspec.Problem) {
+	v := verdict{Reference: source.Redact(ref), Warnings: []string{}}
+	var problems []kitspec.Problem
+	err := loader.with(ref, func(src *source.Source, kit *kitspec.Kit) error {
+		v.Kind, problems = src.Kind, kit.Problems
+		return kit.Err()
+	})
+	if v.Valid = err == nil; err != nil {
+		v.Error = err.Error()
+	}
+	for _, problem := range problems {
+		if problem.Warning {
+			v.Warnings = append(v.Warnings, problem.Message)
+		}
+	}
+	return v, problems
+}
+
+func printVerdict(c *cli.Context, v verdict, problems []kitspec.Problem) {
+	for _, problem := range problems {
+		if problem.Warning {
+			result(c, "WARN: %s (%s)", problem.Message, problem.Span)
+			continue
+		}
+		result(c, "ERROR: %s", problem)
+		if problem.Help != "" {
+			result(c, "       %s", problem.Help)
+		}
+	}
+	if v.Valid {
+		result(c, "VALID: %s (%s)", v.Reference, v.Kind)
+		return
+	}
+	if problems == nil {
+		result(c, "ERROR: %s", strings.ReplaceAll(v.Error, "\n", " "))
+	}
+	result(c, "INVALID: %s", v.Reference)
+}

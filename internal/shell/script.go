@@ -1,0 +1,130 @@
+// Package shell works out what a script runs and writes, without running it.
+//
+// It follows the script top to bottom, tracking simple variables. Whatever it
+// cannot know stays marked as Unknown, so that its callers can stay silent.
+package shell
+
+import (
+	"errors"
+	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+const (
+	// maxScript is Linux's limit on one argument: sh -c cannot run more.
+	maxScript = 128 << 10
+	// maxBrackets keeps the parser's recursion off the edge of the stack.
+	maxBrackets = 1000
+)
+
+// A Range is the bytes of a script from Start up to End.
+type Range struct{ Start, End int }
+
+// A Script is shell text, or a command given as a list of arguments.
+type Script struct {
+	// Source is the text. For an argument list it is the arguments, one after
+	// another with a space between.
+	Source string
+
+	argv   []Word
+	parsed map[string]parsed // Source, and each script it hands to sh -c
+}
+
+type parsed struct {
+	file *syntax.File // nil if there is an error, or the text is past a limit
+	err  error
+}
+
+// Parse returns the script that sh -c would run.
+func Parse(source string) *Script { return &Script{Source: source} }
+
+// FromArgv returns the script that runs one program, with no shell.
+func FromArgv(argv []string) *Script {
+	s := &Script{Source: strings.Join(argv, " "), argv: make([]Word, len(argv))}
+	start := 0
+	for i, arg := range argv {
+		s.argv[i] = Word{Text: arg, Range: Range{start, start + len(arg)}}
+		start += len(arg) + len(" ")
+	}
+	return s
+}
+
+// Argument returns the argument of a FromArgv script in which r starts, and r
+// as offsets into that argument.
+func (s *Script) Argument(r Range) (index int, within Range) {
+	for index < len(s.argv)-1 && s.argv[index].End < r.Start {
+		index++
+	}
+	arg := s.argv[index]
+	return index, Range{r.Start - arg.Start, min(r.End, arg.End) - arg.Start}
+}
+
+// Bash is parsed everywhere, since it takes all that sh does.
+var parsers = sync.Pool{New: func() any { return syntax.NewParser(syntax.Variant(syntax.LangBash)) }}
+
+func (s *Script) parse(text string) parsed {
+	if p, done := s.parsed[text]; done {
+		return p
+	}
+	var p parsed
+	if len(text) <= maxScript && bracketDepth(text) <= maxBrackets {
+		parser := parsers.Get().(*syntax.Parser)
+		if p.file, p.err = parser.Parse(strings.NewReader(text), ""); p.err != nil {
+			p.file = nil
+		}
+		parsers.Put(parser)
+	}
+	if s.parsed == nil {
+		s.parsed = map[string]parsed{}
+	}
+	s.parsed[text] = p
+	return p
+}
+
+func bracketDepth(text string) (deepest int) {
+	depth := 0
+	for i := range len(text) {
+		switch text[i] {
+		case '(', '{':
+			depth++
+			deepest = max(deepest, depth)
+		case ')', '}':
+			depth = max(depth-1, 0)
+		}
+	}
+	return deepest
+}
+
+// A SyntaxError is text that no shell can parse.
+type SyntaxError struct {
+	Range
+	Message string
+}
+
+func syntaxError(err error) SyntaxError {
+	e := SyntaxError{Message: err.Error()}
+	if parseErr, ok := errors.AsType[syntax.ParseError](err); ok {
+		e.Start, e.Message = int(parseErr.Pos.Offset()), parseErr.Text
+	} else if langErr, ok := errors.AsType[syntax.LangError](err); ok {
+		e.Start, e.Message = int(langErr.Pos.Offset()), "this is neither sh nor bash: "+langErr.Feature
+	}
+	e.End = e.Start + 1
+	return e
+}
+
+// MaskPlaceholders turns each ${{ … }} into Unknown text of the same length, so
+// that a template parses and its offsets hold.
+func MaskPlaceholders(text string) string {
+	var masked strings.Builder
+	for {
+		before, rest, opened := strings.Cut(text, "${{")
+		inside, after, closed := strings.Cut(rest, "}}")
+		if !opened || !closed {
+			return masked.String() + text
+		}
+		masked.WriteString(before + Unknown + strings.Repeat("_", len("${{}}")+len(inside)-len(Unknown)))
+		text = after
+	}
+}

@@ -1,0 +1,156 @@
+package shell
+
+import (
+	"sort"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Unknown stands in a word's text for a part that depends on running the
+// script. It is a private-use character, which a shell reads as a letter.
+const Unknown = "\ue000"
+
+// maxValue bounds a computed value, which could otherwise double on every line.
+const maxValue = 4096
+
+// A Word is an argument after expansion.
+type Word struct {
+	Text string
+	// Range is where the word is written.
+	Range
+	// Computed is the substitution that last shaped Text, perhaps in an
+	// assignment further up. It is empty if there was none.
+	Computed Range
+
+	pieces []piece
+}
+
+// A piece says where the text from an offset on was written.
+type piece struct {
+	offset  int
+	source  Range
+	literal bool
+}
+
+// Known reports whether all of the text is known.
+func (w Word) Known() bool { return !strings.Contains(w.Text, Unknown) }
+
+// IsAbs reports whether the word is an absolute path.
+func (w Word) IsAbs() bool { return strings.HasPrefix(w.Text, "/") }
+
+func (t *tracer) words(list []*syntax.Word) []Word {
+	words := make([]Word, len(list))
+	for i, word := range list {
+		words[i] = t.word(word)
+	}
+	return words
+}
+
+func (t *tracer) word(word *syntax.Word) Word {
+	if word == nil || len(word.Parts) == 0 {
+		return Word{}
+	}
+	if lit, ok := word.Parts[0].(*syntax.Lit); ok && len(word.Parts) == 1 && !strings.ContainsAny(lit.Value, `\~`) {
+		return Word{Text: lit.Value, Range: t.rangeOf(word)}
+	}
+	e := expansion{tracer: t}
+	e.parts(word.Parts, false)
+	return Word{Text: e.text.String(), Range: t.rangeOf(word), Computed: e.computed, pieces: e.pieces}
+}
+
+// locator maps offsets in a word's text to the script, for a word that is
+// itself run as a script.
+func (t *tracer) locator(w Word) func(Range) Range {
+	outer := t.locate
+	if w.pieces == nil {
+		return func(r Range) Range { return Range{min(w.Start+r.Start, w.End), min(w.Start+r.End, w.End)} }
+	}
+	find := func(offset int) piece {
+		return w.pieces[max(sort.Search(len(w.pieces), func(i int) bool { return w.pieces[i].offset > offset })-1, 0)]
+	}
+	return func(r Range) Range {
+		first, last := find(r.Start), find(max(r.End-1, r.Start))
+		mapped := Range{first.source.Start, last.source.End}
+		if first.literal {
+			mapped.Start = min(mapped.Start+r.Start-first.offset, first.source.End)
+		}
+		if last.literal {
+			mapped.End = min(last.source.Start+r.End-last.offset, last.source.End)
+		}
+		return outer(mapped)
+	}
+}
+
+type expansion struct {
+	*tracer
+	text     strings.Builder
+	expanded int // bytes that came from variables and substitutions
+	pieces   []piece
+	computed Range
+}
+
+func (e *expansion) literal(text string, start int) {
+	e.pieces = append(e.pieces, piece{e.text.Len(), Range{start, start + len(text)}, true})
+	e.text.WriteString(text)
+}
+
+func (e *expansion) value(value Word, from syntax.Node) {
+	if e.expanded += len(value.Text); e.expanded > maxValue {
+		value.Text = Unknown
+	}
+	if value.Computed != (Range{}) {
+		e.computed = value.Computed
+	}
+	e.pieces = append(e.pieces, piece{e.text.Len(), Range{int(from.Pos().Offset()), int(from.End().Offset())}, false})
+	e.text.WriteString(value.Text)
+}
+
+func (e *expansion) parts(parts []syntax.WordPart, quoted bool) {
+	for i, part := range parts {
+		start := int(part.Pos().Offset())
+		switch part := part.(type) {
+		case *syntax.Lit:
+			text := part.Value
+			if i == 0 && !quoted && (text == "~" || strings.HasPrefix(text, "~/")) {
+				home, _ := e.vars.get("HOME")
+				e.value(home, part)
+				text, start = text[1:], start+1
+			}
+			e.unescape(text, start, quoted)
+		case *syntax.SglQuoted:
+			if part.Dollar {
+				e.value(Word{Text: Unknown}, part)
+			} else {
+				e.literal(part.Value, start+1)
+			}
+		case *syntax.DblQuoted:
+			e.parts(part.Parts, true)
+		case *syntax.ParamExp:
+			e.value(e.parameter(part), part)
+		case *syntax.CmdSubst:
+			value := Word{Text: Unknown, Computed: e.rangeOf(part)}
+			if out := e.subshell(part.Stmts, output{}); out.known {
+				value.Text = strings.TrimRight(out.text, "\n")
+			}
+			e.value(value, part)
+		case *syntax.ProcSubst:
+			e.subshell(part.Stmts, output{})
+			e.value(Word{Text: Unknown}, part)
+		default:
+			e.value(Word{Text: Unknown}, part)
+		}
+	}
+}
+
+func (e *expansion) unescape(text string, start int, quoted bool) {
+	copied := 0
+	for i := 0; i < len(text)-1; i++ {
+		if text[i] == '\\' && (!quoted || strings.IndexByte("$`\"\\", text[i+1]) >= 0) {
+			e.literal(text[copied:i], start+copied)
+			i++
+			copied = i
+		}
+	}
+	e.literal(text[copied:], start+copied)
+}

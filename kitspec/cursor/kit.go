@@ -1,0 +1,51 @@
+// Package cursor holds what is particular to Cursor's agent: the workspace-trust
+// slug and marker, and what a kit that runs the agent must have.
+package cursor
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+// What a Cursor kit must hold.
+const (
+	// Service is the name of its one credential. The proxy keys on it.
+	Service = "cursor"
+	// TokenHost and TokenPath are where a browser sign-in gets its tokens.
+	TokenHost = "api2.cursor.sh"
+	TokenPath = "/auth/poll"
+	// HostWildcard covers the numbered API hosts that Cursor adds over time.
+	HostWildcard = "*.cursor.sh"
+	// DownloadHost serves the agent and its updates.
+	DownloadHost = "downloads.cursor.com"
+	// Launcher is where the agent is installed in the image.
+	Launcher = "/home/agent/.local/bin/cursor-agent"
+)
+
+// Hosts returns the four hosts that are sent the API key or the access token.
+func Hosts() []string {
+	return []string{TokenHost, "api3.cursor.sh", "repo42.cursor.sh", "cursor.com"}
+}
+
+// IsKit reports whether k is a sandbox kit that runs Cursor's agent, going by
+// its name or its entrypoint.
+func IsKit(k *kitspec.Kit) bool {
+	if k.Kind.Value != kitspec.KindSandbox {
+		return false
+	}
+	// Other tools install a program called "agent" too.
+	signsIn := slices.ContainsFunc(k.Credentials, func(c kitspec.Credential) bool { return c.Service.Value == Service })
+	for i, arg := range k.Sandbox.Entrypoint {
+		// The agent may sit behind env or sh -c.
+		for word := range strings.FieldsSeq(arg.Value) {
+			program := path.Base(strings.Trim(word, `"';`))
+			if program == "cursor-agent" || program == "agent" && i == 0 && signsIn {
+				return true
+			}
+		}
+	}
+	return k.Name.Value == "cursor"
+}

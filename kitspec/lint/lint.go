@@ -1,0 +1,80 @@
+// Package lint finds the mistakes in a kit that sbx reveals only when a sandbox
+// fails. It reads a loaded kit and runs nothing.
+package lint
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+// Severity says how sure a finding is to matter.
+type Severity string
+
+// The severities.
+const (
+	// Error: sbx refuses the kit, or it certainly fails.
+	Error Severity = "error"
+	// Warning: it very probably fails, or is unsafe.
+	Warning Severity = "warning"
+	// Note: advice.
+	Note Severity = "note"
+)
+
+// A Finding is one fault at one place.
+type Finding struct {
+	// Kit is Input.Ref.
+	Kit      string
+	Span     kitspec.Span
+	Rule     string
+	Severity Severity
+	// Message says what is wrong. Help, if any, says why it matters or what to do.
+	Message, Help string
+	// Line is the source line on which Span starts, with secrets masked.
+	Line string
+	// Enforced marks a finding that stops the kit from being published,
+	// whatever its severity.
+	Enforced bool
+}
+
+// A File is a file that belongs with a kit.
+type File struct {
+	// Path is its name as findings should show it.
+	Path string
+	Data []byte
+}
+
+// Input is a kit, and what lies around it. Only Kit is required.
+type Input struct {
+	Kit *kitspec.Kit
+	// Ref is the kit as its user refers to it, such as ./kits/cursor.
+	Ref string
+	// Agent, if set, is an agent name that the kit must work with.
+	Agent  string
+	README *File
+}
+
+// Run returns the loader's problems and the findings of every rule, in order
+// of position.
+func Run(in Input) []Finding {
+	p := newPass(in)
+	for _, rule := range rules {
+		if p.applies(rule) {
+			p.rule = rule
+			rule.run(p)
+		}
+	}
+	findings := make([]Finding, len(p.findings))
+	for i, f := range p.findings {
+		f.Line = p.sourceLine(f.Span)
+		findings[i] = *f
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Or(
+			cmp.Compare(p.fileOrder(a.Span.File), p.fileOrder(b.Span.File)),
+			a.Span.Start.Offset-b.Span.Start.Offset,
+		)
+	})
+	return slices.Compact(findings) // an alias repeats its anchor's findings
+}

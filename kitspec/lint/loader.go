@@ -1,0 +1,128 @@
+package lint
+
+import "github.com/cursorkit/cursorkit/kitspec"
+
+// The rules in this file are the loader's own checks: kitspec finds the
+// problems, and each rule reports those with its code.
+
+func loaderProblems(p *pass) {
+	for _, problem := range p.kit.Problems {
+		if string(problem.Code) == p.rule.ID {
+			p.report(problem.Span, problem.Help, "%s", problem.Message)
+		}
+	}
+}
+
+var yamlSyntax = Rule{
+	ID: string(kitspec.CodeSyntax), Severity: Error, needs: anySpec, run: loaderProblems,
+	Summary: "The spec is not valid YAML",
+	Reason:  "sbx cannot read it. The usual causes are tabs, typographic quotes, a repeated key and an unquoted wildcard.",
+	Bad:     "permissions:\n  network:\n    allow:\n      - *.example.com",
+	Good:    "permissions:\n  network:\n    allow:\n      - \"*.example.com\"",
+}
+
+var limit = Rule{
+	ID: string(kitspec.CodeLimit), Severity: Error, needs: anySpec, run: loaderProblems,
+	Summary: "The kit is past a size limit",
+	Reason: "A spec may have 1 MiB, 64 levels of nesting, and 100,000 nodes and 8 MiB of text once aliases are expanded. " +
+		"files/ may have 1 GiB and 50,000 entries.",
+	Bad:  "licenses: &self [*self]",
+	Good: "licenses: [MIT]",
+}
+
+var schemaVersion = Rule{
+	ID: string(kitspec.CodeSchemaVersion), Severity: Error, needs: anySpec, run: loaderProblems,
+	Summary: "schemaVersion names a grammar that cannot be read",
+	Reason:  "The version decides how every other field is read.",
+	Bad:     `schemaVersion: "2.0"`,
+	Good:    `schemaVersion: "2"`,
+}
+
+var unknownField = Rule{
+	ID: string(kitspec.CodeUnknownField), Severity: Error, needs: anySpec, run: loaderProblems,
+	Summary: "A key is not part of the grammar",
+	Reason:  "sbx refuses a spec with any key that it does not know.",
+	Bad:     "enviroment:\n  variables: {TZ: UTC}",
+	Good:    "environment:\n  variables: {TZ: UTC}",
+}
+
+var wrongType = Rule{
+	ID: string(kitspec.CodeWrongType), Severity: Error, needs: anySpec, run: loaderProblems,
+	Summary: "A value has the wrong shape",
+	Reason:  "sbx takes any scalar for a string, but not a string for a list, a number or a boolean.",
+	Bad:     "setup:\n  install:\n    command: make",
+	Good:    "setup:\n  install:\n    - command: make",
+}
+
+var missingField = Rule{
+	ID: string(kitspec.CodeMissingField), Severity: Error, needs: anySpec, run: loaderProblems,
+	Summary: "A required field is missing or empty",
+	Reason:  "sbx refuses the kit.",
+	Bad:     "ports:\n  - name: web",
+	Good:    "ports:\n  - name: web\n    container: 8080",
+}
+
+var invalidValue = Rule{
+	ID: string(kitspec.CodeInvalidValue), Severity: Error, needs: anySpec, run: loaderProblems,
+	Summary: "A value is not allowed, alone or beside another",
+	Reason:  "sbx refuses the kit.",
+	Bad:     "volumes:\n  - {path: /data, size: 4Gi}",
+	Good:    "volumes:\n  - {path: /data, size: 4g}",
+}
+
+var argReference = Rule{
+	ID: string(kitspec.CodeArgReference), Severity: Error, needs: anySpec, run: loaderProblems,
+	Summary: "A reference to an argument is undeclared or malformed",
+	Reason:  "sbx substitutes arguments before it reads the spec, and stops at a reference it cannot resolve.",
+	Bad:     "environment:\n  variables:\n    CHANNEL: ${{ kit.args.channel }}",
+	Good:    "args:\n  channel: {default: stable}\nenvironment:\n  variables:\n    CHANNEL: ${{ kit.args.channel }}",
+}
+
+var argValue = Rule{
+	ID: string(kitspec.CodeArgValue), Severity: Error, needs: anySpec, run: loaderProblems,
+	Summary: "A value given for an argument does not fit its enum or pattern",
+	Reason:  "sbx refuses it before it creates the sandbox.",
+	Bad:     "args:\n  channel: {default: stable, enum: [stable, beta]}\n-- args --\nchannel=nightly",
+	Good:    "args:\n  channel: {default: stable, enum: [stable, beta]}\n-- args --\nchannel=beta",
+}
+
+var filesTree = Rule{
+	ID: string(kitspec.CodeFilesTree), Severity: Error, needs: anySpec, run: loaderProblems,
+	Summary: "Something under files/ cannot be part of a kit",
+	Reason:  "sbx refuses a link that dangles or leaves the kit, and anything that is not a regular file.",
+	Bad:     "-- files/home/.vimrc -> ../../../.vimrc --",
+	Good:    "-- files/home/.vimrc --\nset number",
+}
+
+var notImplemented = Rule{
+	ID: string(kitspec.CodeNotImplemented), Severity: Warning, needs: anySpec, run: loaderProblems,
+	Summary: "sbx warns that it ignores a field",
+	Reason:  "mixins, sandbox.build and a mixin's agentInstructions.filename load, and have no effect in sbx.",
+	Bad:     "agentInstructions:\n  filename: AGENTS.md\n  content: Run make test.",
+	Good:    "agentInstructions:\n  content: Run make test.",
+}
+
+var apiKeyUnnamed = Rule{
+	ID: string(kitspec.CodeKeyUnnamed), Severity: Warning, needs: anySpec, run: loaderProblems,
+	Summary: "An API key has no variable name",
+	Reason:  "A program that looks for its key in the environment finds nothing, and sends no request for the proxy to sign.",
+	Bad:     "credentials:\n  - service: acme\n    apiKey:\n      proxyManaged: true",
+	Good:    "credentials:\n  - service: acme\n    apiKey:\n      name: ACME_API_KEY\n      proxyManaged: true",
+}
+
+var injectNothing = Rule{
+	ID: string(kitspec.CodeInjectNothing), Severity: Warning, needs: anySpec, run: loaderProblems,
+	Summary: "An inject rule names no header",
+	Reason:  "The host is routed through the proxy, which then adds nothing to the request.",
+	Bad:     "credentials:\n  - service: acme\n    apiKey:\n      inject:\n        - domain: api.example.com",
+	Good:    "credentials:\n  - service: acme\n    apiKey:\n      inject:\n        - domain: api.example.com\n          scheme: bearer",
+}
+
+var injectHost = Rule{
+	ID: string(kitspec.CodeInjectHost), Severity: Warning, needs: wholeSpec, enforced: forCursor, run: loaderProblems,
+	Summary: "A key is injected on a host that is not allowed",
+	Reason:  "A credential allows nothing by itself, so under a deny-all policy the API answers 403.",
+	Bad:     "credentials:\n  - service: acme\n    apiKey:\n      inject: [{domain: api.example.com, scheme: bearer}]",
+	Good: "permissions:\n  network:\n    allow: [api.example.com]\n" +
+		"credentials:\n  - service: acme\n    apiKey:\n      inject: [{domain: api.example.com, scheme: bearer}]",
+}

@@ -1,0 +1,129 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/textfile"
+	"github.com/cursorkit/cursorkit/internal/yamltext"
+	"github.com/cursorkit/cursorkit/kitspec"
+	"github.com/cursorkit/cursorkit/kitspec/cursor"
+	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
+)
+
+// A pass is one kit being linted. It holds what several rules share, so that
+// nothing is parsed twice.
+type pass struct {
+	in       Input
+	kit      *kitspec.Kit
+	policy   *netpolicy.Policy
+	steps    []*step
+	isCursor bool
+	isWhole  bool
+
+	rule     *Rule
+	findings []*Finding
+	files    map[string]*textfile.File
+	secrets  map[string][]yamltext.Range
+}
+
+func newPass(in Input) *pass {
+	k := in.Kit
+	p := &pass{
+		in: in, kit: k, policy: k.Network.Policy(), steps: analyseSteps(k), isCursor: cursor.IsKit(k),
+		isWhole: !slices.ContainsFunc(k.Problems, dropsData),
+		files:   map[string]*textfile.File{},
+	}
+	if root := node(k.Loc); root != nil {
+		p.files[k.Path] = root.Doc().File
+	} else {
+		p.open(&File{k.Path, k.Source})
+	}
+	return p
+}
+
+func dropsData(problem kitspec.Problem) bool {
+	switch problem.Code {
+	case kitspec.CodeSyntax, kitspec.CodeLimit, kitspec.CodeUnknownField, kitspec.CodeWrongType:
+		return true
+	}
+	return false
+}
+
+// node returns the YAML at a place, or nil. Rules read the model; this is for
+// what the model leaves out, and for fixes.
+func node(at kitspec.Loc) *yamltext.Node { return yamltext.Ref(at).Node() }
+
+func (p *pass) applies(rule *Rule) bool {
+	switch {
+	case rule.needs&anySpec != 0:
+		return true
+	case !p.kit.Kind.IsSet():
+		return false
+	}
+	return (rule.needs&wholeSpec == 0 || p.isWhole) &&
+		(rule.needs&noParent == 0 || p.kit.Extends.Value == "") &&
+		(rule.needs&cursorKit == 0 || p.isCursor)
+}
+
+// report adds a finding for the running rule. The caller may adjust it.
+func (p *pass) report(at kitspec.Span, help, format string, args ...any) *Finding {
+	f := &Finding{
+		Kit: p.in.Ref, Span: at, Rule: p.rule.ID, Severity: p.rule.Severity,
+		Message: fmt.Sprintf(format, args...), Help: help,
+		Enforced: p.rule.enforced == forAll || p.rule.enforced == forCursor && p.isCursor,
+	}
+	p.findings = append(p.findings, f)
+	return f
+}
+
+// open decodes a file and keeps it for excerpts. It returns nil for no file,
+// or one that is not text.
+func (p *pass) open(f *File) *textfile.File {
+	if f == nil {
+		return nil
+	}
+	if _, seen := p.files[f.Path]; !seen {
+		p.files[f.Path], _ = textfile.Decode(f.Path, f.Data)
+	}
+	return p.files[f.Path]
+}
+
+func spanIn(file *textfile.File, start, end int) kitspec.Span {
+	at := func(offset int) kitspec.Position {
+		line, column := file.Position(offset)
+		return kitspec.Position{Offset: offset, Line: line, Column: column}
+	}
+	return kitspec.Span{File: file.Name, Start: at(start), End: at(end)}
+}
+
+// conceal keeps a secret out of the excerpt of every finding.
+func (p *pass) conceal(secret kitspec.Span) {
+	if p.secrets == nil {
+		p.secrets = map[string][]yamltext.Range{}
+	}
+	p.secrets[secret.File] = append(p.secrets[secret.File], yamltext.Range{Start: secret.Start.Offset, End: secret.End.Offset})
+}
+
+func (p *pass) sourceLine(at kitspec.Span) string {
+	file := p.files[at.File]
+	if file == nil {
+		return ""
+	}
+	line, start := file.Line(at.Start.Line)
+	for _, secret := range p.secrets[at.File] {
+		if from, to := max(secret.Start-start, 0), min(secret.End-start, len(line)); from < to {
+			line = line[:from] + strings.Repeat("*", to-from) + line[to:]
+		}
+	}
+	return line
+}
+
+// fileOrder sorts the spec before the files around it.
+func (p *pass) fileOrder(file string) string {
+	if file == p.kit.Path {
+		return ""
+	}
+	return file
+}

@@ -1,0 +1,49 @@
+package lint
+
+// A Rule is one kind of fault.
+type Rule struct {
+	// ID never changes.
+	ID string
+	// Severity is that of its usual findings.
+	Severity Severity
+	// Summary names the fault in a line, and Reason says why it is one.
+	Summary, Reason string
+	// Bad and Good are the part of a spec that has the fault, and the same part
+	// mended. A line "-- NAME --" starts another file.
+	Bad, Good string
+
+	needs    need
+	enforced enforcement
+	run      func(*pass)
+}
+
+// need says which kits a rule can judge.
+type need uint8
+
+const (
+	// anySpec is for rules that run even if the spec is not YAML.
+	anySpec need = 1 << iota
+	// wholeSpec is for rules that look for something missing. They stay silent
+	// when part of the spec could not be read, since it may be in that part.
+	wholeSpec
+	// noParent likewise silences a rule when the kit inherits from another.
+	noParent
+	cursorKit
+)
+
+// enforcement says when a rule's findings stop a kit from being published.
+type enforcement uint8
+
+const (
+	forCursor enforcement = iota + 1
+	forAll
+)
+
+// Rules returns every rule, grouped by subject.
+func Rules() []Rule {
+	all := make([]Rule, len(rules))
+	for i, rule := range rules {
+		all[i] = *rule
+	}
+	return all
+}
