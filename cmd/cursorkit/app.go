@@ -26,6 +26,12 @@ func commands() []*cli.Command {
 		schemaCommand(),
 		routeCommand(),
 
+		buildCommand(),
+		packCommand(),
+		pushCommand(),
+		pullCommand(),
+		publishCommand(),
+
 		slugCommand(),
 		trustCommand(),
 	}

@@ -4,11 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/image"
+	"github.com/cursorkit/cursorkit/internal/kitcheck"
 	"github.com/cursorkit/cursorkit/internal/store"
 	"github.com/cursorkit/cursorkit/kitspec"
+	"github.com/cursorkit/cursorkit/kitspec/lint"
 )
 
 // Options describe a release.
@@ -21,6 +24,8 @@ type Options struct {
 
 // Plan is what a release will write, and which kits it refuses.
 type Plan struct {
+	Findings []lint.Finding // of all the kits
+
 	opts Options
 	kits []plannedKit
 }
@@ -33,14 +38,18 @@ type plannedKit struct {
 	artifactRefs []store.Ref
 }
 
-// Plan checks all that can be checked without building or writing. A problem
-// with one kit goes into the plan as its refusal; an error refuses them all.
+// Plan lints the kits and checks all else that needs no build or write.
+// A problem with one kit goes into the plan as its refusal; an error refuses them all.
 func (p *Publisher) Plan(kits []Kit, opts Options) (*Plan, error) {
 	plan := &Plan{opts: opts}
 	claimed := map[string]Kit{}
 	for _, k := range kits {
 		planned := plannedKit{Kit: k}
-		planned.refusal = planned.prepare(opts)
+		findings := kitcheck.Lint(k.Source, k.Spec, kitcheck.Options{})
+		plan.Findings = append(plan.Findings, findings...)
+		if planned.refusal = checkFindings(findings); planned.refusal == nil {
+			planned.refusal = planned.prepare(opts)
+		}
 		plan.kits = append(plan.kits, planned)
 		if k.Spec.Name.Value == "" {
 			continue
@@ -54,10 +63,20 @@ func (p *Publisher) Plan(kits []Kit, opts Options) (*Plan, error) {
 	return plan, nil
 }
 
-func (k *plannedKit) prepare(opts Options) (err error) {
-	if len(k.Broken) > 0 {
-		return fmt.Errorf("it breaks rules that publish enforces (%s); fix those findings first", strings.Join(k.Broken, ", "))
+func checkFindings(findings []lint.Finding) error {
+	var broken []string
+	for _, finding := range findings {
+		if (finding.Severity == lint.Error || finding.Enforced) && !slices.Contains(broken, finding.Rule) {
+			broken = append(broken, finding.Rule)
+		}
 	}
+	if len(broken) == 0 {
+		return nil
+	}
+	return fmt.Errorf("it breaks rules that publish enforces (%s); fix those findings first", strings.Join(broken, ", "))
+}
+
+func (k *plannedKit) prepare(opts Options) (err error) {
 	if k.artifactRefs, err = Tagged(opts.To, k.ArtifactName(), opts.Tags); err != nil {
 		return err
 	}

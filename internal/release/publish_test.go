@@ -22,6 +22,7 @@ import (
 	"github.com/cursorkit/cursorkit/internal/store"
 	"github.com/cursorkit/cursorkit/internal/testrig"
 	"github.com/cursorkit/cursorkit/kitspec"
+	"github.com/cursorkit/cursorkit/kitspec/lint"
 )
 
 const dockerfile = "FROM scratch\nCOPY spec.yaml /\n"
@@ -138,16 +139,14 @@ func TestPublishingAgainUploadsNothing(t *testing.T) {
 func TestRefusedKitWritesNothingAndStopsNoOther(t *testing.T) {
 	r := newRig(t)
 	r.refuse = "denied-image/manifests/latest"
-	broken := r.kit("broken", sandboxSpec("broken", "x"), "")
-	broken.Broken = []string{"network-port"}
 	outcomes := r.publish("", Options{},
-		broken,
+		r.kit("cursor", sandboxSpec("cursor", "x"), ""),
 		r.kit("invalid", sandboxSpec("invalid", "x")+"unknown: 1\n", dockerfile),
 		r.kit("elsewhere", sandboxSpec("moved", "x"), dockerfile),
 		r.kit("unbuilt", sandboxSpec("unbuilt", "x"), "FROM scratch\nCOPY missing /\n"),
 		r.kit("denied", sandboxSpec("denied", "x"), dockerfile),
 		r.kit("any-name", sandboxSpec("fine", "x"), ""))
-	for i, want := range []string{"network-port", "not valid", "directory of its own name", "missing", "docker login"} {
+	for i, want := range []string{"cursor-", "enforces", "directory of its own name", "missing", "docker login"} {
 		if !strings.Contains(outcomes[i].Error, want) || outcomes[i].Artifact != nil {
 			t.Errorf("got %+v, want %q", outcomes[i], want)
 		}
@@ -158,6 +157,14 @@ func TestRefusedKitWritesNothingAndStopsNoOther(t *testing.T) {
 	for _, path := range r.writes {
 		if !strings.Contains(path, "/fine-kit/") && !strings.Contains(path, "/denied-image/") {
 			t.Errorf("wrote %s", path)
+		}
+	}
+}
+
+func TestOnlyAnEnforcedWarningStopsARelease(t *testing.T) {
+	for _, enforced := range []bool{true, false} {
+		if err := checkFindings([]lint.Finding{{Severity: lint.Warning, Enforced: enforced}}); (err != nil) != enforced {
+			t.Errorf("enforced is %v, got %v", enforced, err)
 		}
 	}
 }

@@ -24,8 +24,6 @@ const DefaultDestination = "oci:dist"
 type Kit struct {
 	Source *source.Source
 	Spec   *kitspec.Kit
-	// Broken names the lint rules that forbid publishing the kit.
-	Broken []string
 }
 
 // ImageName is the name of the image's repository within a namespace.

@@ -71,7 +71,7 @@ func (r Ref) Resolve(ctx context.Context) (ocispec.Descriptor, error) {
 // ParseRef parses oci:DIR:NAME[:TAG], or a registry reference with an optional
 // oci:// before it. Either may end in @DIGEST, which then wins over the tag.
 func ParseRef(client *registry.Client, s string) (Ref, error) {
-	if isLayout(s) {
+	if IsLayout(s) {
 		return parseLayoutRef(s)
 	}
 	ref, err := client.ParseReference(strings.TrimPrefix(s, "oci://"))
@@ -94,7 +94,8 @@ func ParseTagged(client *registry.Client, s string) (Ref, error) {
 	return ref, err
 }
 
-func isLayout(s string) bool {
+// IsLayout reports whether s names a place on disk.
+func IsLayout(s string) bool {
 	return strings.HasPrefix(s, "oci:") && !strings.HasPrefix(s, "oci://")
 }
 
@@ -143,7 +144,7 @@ type Namespace struct {
 
 // ParseNamespace parses REGISTRY[/NAMESPACE] or oci:DIR.
 func ParseNamespace(client *registry.Client, s string) (Namespace, error) {
-	if isLayout(s) {
+	if IsLayout(s) {
 		if dir, _, named := cutLayoutDir(s); dir == "" || named {
 			return Namespace{}, fmt.Errorf("%q is not a destination: write oci:DIR, with no name or tag", s)
 		}
@@ -164,7 +165,7 @@ func IsHost(segment string) bool {
 }
 
 // Local reports whether n is a layout on disk.
-func (n Namespace) Local() bool { return isLayout(n.prefix) }
+func (n Namespace) Local() bool { return IsLayout(n.prefix) }
 
 // Repository returns the repository called name in n.
 func (n Namespace) Repository(name string) (Repository, error) {

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cursorkit/cursorkit/internal/release"
+	"github.com/cursorkit/cursorkit/internal/report"
+	"github.com/cursorkit/cursorkit/internal/store"
+	"github.com/cursorkit/cursorkit/internal/words"
+)
+
+func buildCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "build",
+		Category:  groupRelease,
+		Usage:     "build a kit's image",
+		ArgsUsage: "KIT",
+		Description: `Builds the kit's Dockerfile into oci:dist:<name>-image:latest. One without RUN needs no
+Docker. With --push or --load, the default name is the spec's sandbox.image.
+
+Example:
+   cursorkit build kits/cursor --push -t ghcr.io/acme/cursor-image:v1`,
+		Flags: buildFlags(
+			&cli.StringSliceFlag{Name: "tag", Aliases: []string{"t"}, Usage: "name the image `REF`"},
+			switchFlag("push", "push the image to its registry"),
+			switchFlag("load", "load the image for this machine into Docker or podman"),
+		),
+		Action: build,
+	}
+}
+
+// buildFlags are the flags of a command that builds images.
+func buildFlags(own ...cli.Flag) []cli.Flag {
+	return append(own,
+		&cli.StringSliceFlag{Name: "platform", Usage: "build for `OS/ARCH,...` (default: the spec's, else linux/amd64,linux/arm64)"},
+		&cli.StringSliceFlag{Name: "build-arg", Usage: "set an ARG, as `NAME=VALUE`, or as NAME to take it from the environment", KeepSpace: true},
+		&cli.StringFlag{Name: "target", Usage: "build the Dockerfile's `STAGE`"},
+		&cli.StringFlag{Name: "builder", Value: "auto", Usage: "build with `NAME`: " + words.Or(builders())},
+		jsonFlag(), plainHTTPFlag(),
+	)
+}
+
+func builders() []string {
+	return []string{"auto", "native", "buildx", "buildctl", "buildah", "podman"}
+}
+
+func parseBuildOptions(c *cli.Context) (opts release.BuildOptions, err error) {
+	opts = release.BuildOptions{Builder: c.String("builder"), Target: c.String("target"), Args: map[string]string{}}
+	if !slices.Contains(builders(), opts.Builder) {
+		return opts, usageError(c, "--builder takes %s, not %q", words.Or(builders()), opts.Builder)
+	}
+	if opts.Platforms, err = release.ParsePlatforms(c.StringSlice("platform")); err != nil {
+		return opts, usageError(c, "%v", err)
+	}
+	for _, arg := range c.StringSlice("build-arg") {
+		name, value, given := strings.Cut(arg, "=")
+		if name == "" {
+			return opts, usageError(c, "--build-arg takes NAME=VALUE or NAME")
+		}
+		if !given {
+			value, given = os.LookupEnv(name)
+		}
+		if given {
+			opts.Args[name] = value
+		}
+	}
+	return opts, nil
+}
+
+func build(c *cli.Context) error {
+	if err := wantArgs(c, 1, 1); err != nil {
+		return err
+	}
+	if c.Bool("push") && c.Bool("load") {
+		return usageError(c, "pass --push or --load, not both")
+	}
+	opts, err := parseBuildOptions(c)
+	if err != nil {
+		return err
+	}
+	p := newPublisher(c)
+	return withValidKit(c, p, func(kit release.Kit) error {
+		names, refs, err := imageDestinations(c, p, kit)
+		if err != nil {
+			return usageError(c, "%v", err)
+		}
+		var built *release.Image
+		if c.Bool("load") {
+			built, err = p.Load(c.Context, kit, opts, names)
+		} else {
+			built, err = p.Build(c.Context, kit, opts, refs)
+		}
+		switch {
+		case err != nil:
+			return err
+		case c.Bool("json"):
+			return report.JSON(c.App.Writer, built)
+		case c.Bool("load"): // An engine gives the image a digest of its own.
+			for _, name := range names {
+				result(c, "%s", name)
+			}
+		default:
+			printWritten(c, &built.Written)
+		}
+		return nil
+	})
+}
+
+// imageDestinations returns the image's names, and where each is to be stored.
+func imageDestinations(c *cli.Context, p *release.Publisher, kit release.Kit) (names []string, refs []store.Ref, err error) {
+	leaves := c.Bool("push") || c.Bool("load")
+	switch names = c.StringSlice("tag"); {
+	case len(names) > 0:
+	case !leaves:
+		names = []string{kit.ImageName()}
+	case kit.Spec.Sandbox.Image.Value == "":
+		return nil, nil, fmt.Errorf("%s has no sandbox.image; name the image with -t", kit.Spec.Path)
+	default:
+		names = []string{kit.Spec.Sandbox.Image.Value}
+	}
+	for _, name := range names {
+		ref, err := store.ParseTagged(p.Client, name)
+		if err == nil && !leaves && !store.IsLayout(name) {
+			ref, err = store.ParseTagged(p.Client, release.DefaultDestination+":"+path.Base(name))
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		refs = append(refs, ref)
+	}
+	return names, refs, nil
+}

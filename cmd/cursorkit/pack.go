@@ -1,0 +1,68 @@
+package main
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cursorkit/cursorkit/internal/release"
+	"github.com/cursorkit/cursorkit/internal/report"
+	"github.com/cursorkit/cursorkit/internal/store"
+)
+
+func packCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "pack",
+		Category:  groupRelease,
+		Usage:     "pack a kit into an OCI layout or a ZIP file",
+		ArgsUsage: "KIT",
+		Description: `Packs the spec and files/, without the image. In a layout the kit is <name>-kit:latest.
+The same kit always gets the same digest.
+
+Example:
+   cursorkit pack kits/cursor -o cursor.zip`,
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Value: release.DefaultDestination, Usage: "write to `DEST`: oci:DIR or FILE.zip"},
+			tagFlag(), jsonFlag(), plainHTTPFlag(),
+		},
+		Action: pack,
+	}
+}
+
+func pack(c *cli.Context) error {
+	if err := wantArgs(c, 1, 1); err != nil {
+		return err
+	}
+	tags, err := parseTags(c)
+	if err != nil {
+		return err
+	}
+	p, output := newPublisher(c), c.String("output")
+	if layout, err := store.ParseNamespace(p.Client, output); err == nil && layout.Local() {
+		return withValidKit(c, p, func(kit release.Kit) error {
+			refs, err := release.Tagged(layout, kit.ArtifactName(), tags)
+			if err != nil {
+				return err
+			}
+			return pushArtifact(c, p, kit, refs)
+		})
+	}
+	if !strings.EqualFold(filepath.Ext(output), ".zip") {
+		return usageError(c, "--output takes oci:DIR or FILE.zip, not %q; push writes to a full reference", output)
+	}
+	if len(tags) > 0 {
+		return usageError(c, "a ZIP file has no tags; leave out --tag")
+	}
+	return withValidKit(c, p, func(kit release.Kit) error {
+		written, err := release.WriteZip(c.Context, kit, output)
+		if err != nil {
+			return err
+		}
+		if c.Bool("json") {
+			return report.JSON(c.App.Writer, written)
+		}
+		result(c, "%s", output)
+		return nil
+	})
+}

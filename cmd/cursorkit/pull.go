@@ -1,0 +1,57 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cursorkit/cursorkit/internal/artifact"
+	"github.com/cursorkit/cursorkit/internal/report"
+	"github.com/cursorkit/cursorkit/internal/store"
+)
+
+func pullCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "pull",
+		Category:  groupRelease,
+		Usage:     "restore a published kit as a directory",
+		ArgsUsage: "REF DIR",
+		Description: `REF is a registry reference or oci:DIR:NAME:TAG. DIR must be new or empty, and changes
+only once the whole kit has been checked.
+
+Example:
+   cursorkit pull ghcr.io/acme/cursor-kit:v1 cursor`,
+		Flags:  []cli.Flag{switchFlag("force", "replace DIR, and all in it, if it holds a kit"), jsonFlag(), plainHTTPFlag()},
+		Action: pull,
+	}
+}
+
+func pull(c *cli.Context) error {
+	if err := wantArgs(c, 2, 2); err != nil {
+		return err
+	}
+	dir := c.Args().Get(1)
+	if dir == "" {
+		return usageError(c, "DIR is empty")
+	}
+	ref, err := store.ParseRef(registryClient(c), c.Args().First())
+	if err != nil {
+		return usageError(c, "%v", err)
+	}
+	stored, err := artifact.Find(c.Context, ref)
+	if err == nil {
+		err = stored.Restore(c.Context, dir, c.Bool("force"))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot pull %s: %w", ref, err)
+	}
+	if c.Bool("json") {
+		return report.JSON(c.App.Writer, struct {
+			Reference string `json:"reference"`
+			Digest    string `json:"digest"`
+			Dir       string `json:"dir"`
+		}{ref.String(), stored.Descriptor.Digest.String(), dir})
+	}
+	result(c, "%s@%s", ref.Repository, stored.Descriptor.Digest)
+	return nil
+}

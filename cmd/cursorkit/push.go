@@ -1,0 +1,49 @@
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"github.com/cursorkit/cursorkit/internal/release"
+	"github.com/cursorkit/cursorkit/internal/report"
+	"github.com/cursorkit/cursorkit/internal/store"
+)
+
+func pushCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "push",
+		Category:  groupRelease,
+		Usage:     "push a kit, without its image",
+		ArgsUsage: "KIT REF",
+		Description: `Validates the kit and writes it, spec unchanged, to REF: a registry reference or
+oci:DIR:NAME:TAG. To push the image too, use publish.
+
+Example:
+   cursorkit push kits/cursor ghcr.io/acme/cursor-kit:v1`,
+		Flags:  []cli.Flag{jsonFlag(), plainHTTPFlag()},
+		Action: push,
+	}
+}
+
+func push(c *cli.Context) error {
+	if err := wantArgs(c, 2, 2); err != nil {
+		return err
+	}
+	p := newPublisher(c)
+	ref, err := store.ParseTagged(p.Client, c.Args().Get(1))
+	if err != nil {
+		return usageError(c, "%v", err)
+	}
+	return withValidKit(c, p, func(kit release.Kit) error { return pushArtifact(c, p, kit, []store.Ref{ref}) })
+}
+
+func pushArtifact(c *cli.Context, p *release.Publisher, kit release.Kit, refs []store.Ref) error {
+	written, err := p.Push(c.Context, kit, refs)
+	if err != nil {
+		return err
+	}
+	if c.Bool("json") {
+		return report.JSON(c.App.Writer, written)
+	}
+	printWritten(c, written)
+	return nil
+}

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cursorkit/cursorkit/internal/kitcheck"
+	"github.com/cursorkit/cursorkit/internal/release"
+	"github.com/cursorkit/cursorkit/internal/report"
+	"github.com/cursorkit/cursorkit/internal/source"
+	"github.com/cursorkit/cursorkit/kitspec/lint"
+)
+
+func newPublisher(c *cli.Context) *release.Publisher {
+	return &release.Publisher{
+		Client:          registryClient(c),
+		Progress:        func(line string) { tell(c, "%s", line) },
+		SourceDateEpoch: os.Getenv("SOURCE_DATE_EPOCH"),
+	}
+}
+
+// openKit opens and loads a kit, valid or not. The caller closes its Source.
+func openKit(c *cli.Context, p *release.Publisher, ref string) (release.Kit, error) {
+	src, err := source.Open(c.Context, p.Client, ref)
+	if err != nil {
+		return release.Kit{}, err
+	}
+	spec, err := kitcheck.Load(src, nil)
+	if err != nil {
+		_ = src.Close()
+	}
+	return release.Kit{Source: src, Spec: spec}, err
+}
+
+// withValidKit runs use on the kit that the first argument names, or shows why sbx would refuse it.
+func withValidKit(c *cli.Context, p *release.Publisher, use func(release.Kit) error) error {
+	kit, err := openKit(c, p, c.Args().First())
+	if err != nil {
+		return err
+	}
+	defer kit.Source.Close()
+	if kit.Spec.Err() == nil {
+		return use(kit)
+	}
+	errs := slices.DeleteFunc(kitcheck.Lint(kit.Source, kit.Spec, kitcheck.Options{}), func(f lint.Finding) bool { return f.Severity != lint.Error })
+	if err := report.Findings(c.App.ErrWriter, errs, false); err != nil {
+		return err
+	}
+	return fmt.Errorf("%s is not a valid kit, so nothing was written", kit.Source.Label)
+}
+
+// printWritten prints each reference pinned to its digest, ready to be used.
+func printWritten(c *cli.Context, written *release.Written) {
+	for _, ref := range written.References {
+		result(c, "%s@%s", ref, written.Digest)
+	}
+}
