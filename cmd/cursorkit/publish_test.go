@@ -8,6 +8,14 @@ import (
 	"github.com/cursorkit/cursorkit/internal/testrig"
 )
 
+func TestBareWordIsNotARegistry(t *testing.T) {
+	for ref, ok := range map[string]bool{"dist": false, "dist:v1": false, "acme/kit": true, "oci:dist:kit": true} {
+		if err := checkRefArg(ref); (err == nil) != ok {
+			t.Errorf("%s: %v", ref, err)
+		}
+	}
+}
+
 func TestScriptsOnARealRegistry(t *testing.T) {
 	testrig.Need(t, "oras", "skopeo", "crane", "sh")
 	reg := testrig.StartAuthRegistry(t)

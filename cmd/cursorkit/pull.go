@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/urfave/cli/v2"
@@ -35,7 +36,7 @@ func pull(c *cli.Context) error {
 		return usageError(c, "DIR is empty")
 	}
 	ref, err := store.ParseRef(registryClient(c), c.Args().First())
-	if err != nil {
+	if err := cmp.Or(err, checkRefArg(c.Args().First())); err != nil {
 		return usageError(c, "%v", err)
 	}
 	stored, err := artifact.Find(c.Context, ref)

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/cursorkit/cursorkit/internal/release"
@@ -30,7 +32,7 @@ func push(c *cli.Context) error {
 	}
 	p := newPublisher(c)
 	ref, err := store.ParseTagged(p.Client, c.Args().Get(1))
-	if err != nil {
+	if err := cmp.Or(err, checkRefArg(c.Args().Get(1))); err != nil {
 		return usageError(c, "%v", err)
 	}
 	return withValidKit(c, p, func(kit release.Kit) error { return pushArtifact(c, p, kit, []store.Ref{ref}) })

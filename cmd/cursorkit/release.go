@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/cursorkit/cursorkit/internal/release"
 	"github.com/cursorkit/cursorkit/internal/report"
 	"github.com/cursorkit/cursorkit/internal/source"
+	"github.com/cursorkit/cursorkit/internal/store"
 	"github.com/cursorkit/cursorkit/kitspec/lint"
 )
 
@@ -50,6 +52,14 @@ func withValidKit(c *cli.Context, p *release.Publisher, use func(release.Kit) er
 		return err
 	}
 	return fmt.Errorf("%s is not a valid kit, so nothing was written", kit.Source.Label)
+}
+
+// checkRefArg refuses a bare word such as "dist", which would mean one of Docker Hub's official images.
+func checkRefArg(ref string) error {
+	if !strings.Contains(ref, "/") && !store.IsLayout(ref) {
+		return fmt.Errorf("%q names no registry: write REGISTRY/REPOSITORY[:TAG], or oci:DIR:NAME[:TAG] for a layout", ref)
+	}
+	return nil
 }
 
 // printWritten prints each reference pinned to its digest, ready to be used.

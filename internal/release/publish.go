@@ -60,7 +60,7 @@ func (j job) publish(ctx context.Context, k plannedKit, opts Options, outcome *O
 		if spec, err = k.Spec.WithImage(renamed); err != nil {
 			return fmt.Errorf("cannot set sandbox.image to %s: %w", renamed, err)
 		}
-		j.progress(k.Kit, "the published spec has sandbox.image %s in place of %s; the source is unchanged", renamed, k.Spec.Sandbox.Image.Value)
+		j.progress(k.Kit, "changing sandbox.image from %s to %s, in the published copy only", k.Spec.Sandbox.Image.Value, renamed)
 	}
 	packed, err := j.pack(ctx, spec)
 	if err != nil {
