@@ -76,15 +76,7 @@ func (b *engineBuilder) Name() string {
 }
 
 func (b *engineBuilder) Build(ctx context.Context, req Request) (*Result, error) {
-	if len(req.Platforms) == 0 {
-		req.Platforms = DefaultPlatforms()
-	}
-	if req.Created.IsZero() {
-		req.Created = time.Unix(0, 0)
-	}
-	if req.Progress == nil {
-		req.Progress = func(string) {}
-	}
+	req = req.withDefaults()
 	scan, err := scanForEngine(req)
 	if err != nil {
 		return nil, err
