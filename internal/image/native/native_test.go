@@ -227,20 +227,21 @@ func TestUnpackedLayerOutlivesTheCommit(t *testing.T) {
 func TestURLSecretsStayOut(t *testing.T) {
 	f := newFixture(t, testrig.MemoryRegistry(t))
 	f.args["URL"] = strings.Replace(f.args["URL"], "://", "://me:hunter2@", 1)
-	var seen string
+	var lines []string
 	for _, file := range []string{"a.txt", "missing"} {
 		req := f.request(t, "ARG TOKEN\nADD $URL/"+file+"?token=$TOKEN /")
 		req.BuildArgs["TOKEN"] = "hunter2"
-		req.Progress = func(line string) { seen += line }
+		req.Progress = func(line string) { lines = append(lines, line) }
 		result, err := buildWith(t, "native", req)
 		if err != nil {
-			seen += err.Error()
+			lines = append(lines, err.Error())
 			continue
 		}
 		config, err := firstImage(t, result).RawConfigFile()
 		check(t, err)
-		seen += fmt.Sprint(result.Downloads) + string(config)
+		lines = append(lines, fmt.Sprint(result.Downloads), string(config))
 	}
+	seen := strings.Join(lines, "\n")
 	if strings.Contains(seen, "hunter2") || !strings.Contains(seen, "404") || !strings.Contains(seen, "/a.txt sha256:") {
 		t.Errorf("progress, errors, inputs and history: %s", seen)
 	}
