@@ -8,6 +8,8 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -197,5 +199,26 @@ func TestImmutableTagAcceptsOnlyItsOwnDigest(t *testing.T) {
 	}
 	if repo.Tag(t.Context(), second, "v1") == nil {
 		t.Error("a refused move was reported as done")
+	}
+}
+
+func TestLayersFromTheSameRegistryAreMounted(t *testing.T) {
+	reg := testrig.StartRegistry(t)
+	reg.Push(t, "team/base:1", must(random.Index(64, 3, 1)))
+	var mounts atomic.Int32
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: reg.Host})
+	proxy.ModifyResponse = func(resp *http.Response) error {
+		if resp.Request.URL.Query().Has("mount") && resp.StatusCode == http.StatusCreated {
+			mounts.Add(1)
+		}
+		return nil
+	}
+	server := httptest.NewServer(proxy)
+	defer server.Close()
+	client, host := newClient(t), server.Listener.Addr().String()
+	base := must(remote.Index(must(client.ParseReference(host+"/team/base:1")), client.RemoteOptions(t.Context())...))
+	must(must(ParseRef(client, host+"/team/image")).Repository.PutImage(t.Context(), base))
+	if mounts.Load() < 3 {
+		t.Errorf("%d of 3 layers were mounted", mounts.Load())
 	}
 }
