@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"slices"
@@ -19,6 +18,7 @@ import (
 	"github.com/moby/buildkit/frontend/dockerfile/shell"
 
 	"github.com/cursorkit/cursorkit/internal/registry"
+	"github.com/cursorkit/cursorkit/internal/textfile"
 )
 
 // engineScan is what must be known of the stages a build will run, before an engine sees them.
@@ -30,18 +30,14 @@ type engineScan struct {
 // scanForEngine finds nothing in a Dockerfile it cannot parse: another frontend may accept
 // it, and if not the engine says why.
 func scanForEngine(req Request) (engineScan, error) {
-	const maxSize = 1 << 20
 	file, err := os.Open(req.Dockerfile)
 	if err != nil {
 		return engineScan{}, err
 	}
 	defer file.Close()
-	source, err := io.ReadAll(io.LimitReader(file, maxSize+1))
+	source, err := textfile.ReadAll(file)
 	if err != nil {
-		return engineScan{}, err
-	}
-	if len(source) > maxSize {
-		return engineScan{}, fmt.Errorf("%s is over the limit of 1 MiB for a Dockerfile", req.Dockerfile)
+		return engineScan{}, fmt.Errorf("%s: %w", req.Dockerfile, err)
 	}
 	return scanEngineSource(source, req), nil
 }
