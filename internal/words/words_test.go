@@ -1,0 +1,15 @@
+package words
+
+import "testing"
+
+func TestNearest(t *testing.T) {
+	choices := []string{"environment", "name", "onlyIfMissing", "ports", "sourceURL"}
+	for typed, want := range map[string]string{
+		"enviroment": "environment", "nmae": "name", "only_if_missing": "onlyIfMissing", "sourceUrl": "sourceURL",
+		"port": "ports", "bogus": "", "x": "", "": "",
+	} {
+		if got := Nearest(typed, choices); got != want {
+			t.Errorf("Nearest(%q) = %q, want %q", typed, got, want)
+		}
+	}
+}
