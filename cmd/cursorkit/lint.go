@@ -77,7 +77,7 @@ func lintAll(c *cli.Context, loader *kitLoader, refs []string) ([]lint.Finding, 
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, ref := range refs {
-		if errs[i] = c.Context.Err(); errs[i] != nil {
+		if errs[i] = c.Err(); errs[i] != nil {
 			break
 		}
 		workers.Go(func() error {

@@ -47,8 +47,8 @@ func validate(c *cli.Context) error {
 	var failure error
 	for _, ref := range c.Args().Slice() {
 		v, problems := judge(loader, ref)
-		if c.Context.Err() != nil {
-			return c.Context.Err()
+		if c.Err() != nil {
+			return c.Err()
 		}
 		if !c.Bool("json") {
 			printVerdict(c, v, problems)

@@ -41,7 +41,12 @@ func (s *Schema) Check(root *yamltext.Node) []Fault {
 	}
 	e := explainer{root: root, schema: s.root, items: map[*yamltext.Node][]*yamltext.Node{}}
 	e.explain(err)
-	return e.faults
+	// A fault in an anchor is reported there, not again for each alias.
+	atAnchor := map[yamltext.Range]bool{}
+	for _, fault := range e.faults {
+		atAnchor[fault.Range] = atAnchor[fault.Range] || !fault.Node.Aliased
+	}
+	return slices.DeleteFunc(e.faults, func(fault Fault) bool { return fault.Node.Aliased && atAnchor[fault.Range] })
 }
 
 // jsonValue is a decoded JSON value, the only input the validator takes.
