@@ -24,7 +24,10 @@ func commands() []*cli.Command {
 		validateCommand(),
 		lintCommand(),
 		schemaCommand(),
+		inspectCommand(),
+		diffCommand(),
 		routeCommand(),
+		migrateCommand(),
 
 		buildCommand(),
 		packCommand(),

@@ -20,11 +20,13 @@ func Load(src *source.Source, args map[string]string) (*kitspec.Kit, error) {
 type Options struct {
 	// Agent is an agent name that the kit must work with.
 	Agent string
+	// With holds the kits that share the sandbox.
+	With []*kitspec.Kit
 }
 
 // Lint runs every rule on a kit that Load read from src.
 func Lint(src *source.Source, kit *kitspec.Kit, opts Options) []lint.Finding {
-	in := lint.Input{Kit: kit, Ref: src.Label, Agent: opts.Agent}
+	in := lint.Input{Kit: kit, Ref: src.Label, Agent: opts.Agent, With: opts.With}
 	if data, err := textfile.Read(src.FS, "README.md"); err == nil {
 		in.README = &lint.File{Path: kit.Path[:len(kit.Path)-len(path.Base(kit.Path))] + "README.md", Data: data}
 	}

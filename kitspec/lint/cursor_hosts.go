@@ -25,7 +25,7 @@ func checkCursorHosts(p *pass) {
 		decision := p.policy.DecideAll(pattern)
 		switch refusal := p.refusal(decision); {
 		case decision.Verdict == netpolicy.Denied:
-			p.report(p.kit.Network.Deny[decision.Index].Span(), why+" Deny beats allow.", "this entry denies %s", words.Quote(entry))
+			p.report(p.composed.Network.Deny[decision.Index].Span(), why+" Deny beats allow.", "this entry denies %s", words.Quote(entry))
 		case refusal != "" && !p.allowsOnSomePort(entry):
 			p.report(p.allowList(), why+" Add it.", "%s is not allowed", words.Quote(entry))
 		}

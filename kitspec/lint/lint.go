@@ -36,6 +36,21 @@ type Finding struct {
 	// Enforced marks a finding that stops the kit from being published,
 	// whatever its severity.
 	Enforced bool
+	// Fix is nil unless an edit of the spec mends the fault.
+	Fix *Fix
+}
+
+// A Fix is edits to the spec that go together.
+type Fix struct {
+	Edits []Edit
+	// Unsafe marks a fix that grants the kit a host it could not reach before.
+	Unsafe bool
+}
+
+// An Edit replaces the text between two offsets, counted as in [kitspec.Position].
+type Edit struct {
+	Start, End int
+	Text       string
 }
 
 // A File is a file that belongs with a kit.
@@ -51,8 +66,17 @@ type Input struct {
 	// Ref is the kit as its user refers to it, such as ./kits/cursor.
 	Ref string
 	// Agent, if set, is an agent name that the kit must work with.
-	Agent  string
-	README *File
+	Agent string
+	// Dir is the name of the directory that the kit's author keeps it in, if known.
+	Dir string
+	// Dockerfile builds the kit's image.
+	README, Dockerfile *File
+	// With holds the kits that share its sandbox, in the order of --kit, and
+	// any that it extends.
+	With []*kitspec.Kit
+	// Registries holds the hosts that a package manager, such as npm or pip, is
+	// set to use in place of its default.
+	Registries map[string][]string
 }
 
 // Run returns the loader's problems and the findings of every rule, in order
@@ -76,5 +100,6 @@ func Run(in Input) []Finding {
 			a.Span.Start.Offset-b.Span.Start.Offset,
 		)
 	})
-	return slices.Compact(findings) // an alias repeats its anchor's findings
+	// An alias repeats its anchor's findings.
+	return slices.CompactFunc(findings, func(a, b Finding) bool { return a.Span == b.Span && a.Rule == b.Rule && a.Message == b.Message })
 }

@@ -5,6 +5,11 @@ import "github.com/cursorkit/cursorkit/kitspec"
 // The rules in this file are the loader's own checks: kitspec finds the
 // problems, and each rule reports those with its code.
 
+var loaderRules = []*Rule{
+	&yamlSyntax, &limit, &schemaVersion, &unknownField, &wrongType, &missingField, &invalidValue,
+	&argReference, &argValue, &filesTree, &notImplemented, &apiKeyUnnamed, &injectNothing, &injectHost,
+}
+
 func loaderProblems(p *pass) {
 	for _, problem := range p.kit.Problems {
 		if string(problem.Code) == p.rule.ID {

@@ -7,6 +7,8 @@ import (
 	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
 )
 
+var networkRules = []*Rule{&networkPort, &aptSources}
+
 const httpsPort = 443
 
 // blocked returns "not allowed" or "denied" for a target that the kit's policy
@@ -19,8 +21,8 @@ func (p *pass) refusal(decision netpolicy.Decision) string {
 	switch {
 	case decision.Verdict == netpolicy.Denied:
 		return "denied"
-	case decision.Verdict == netpolicy.Allowed, p.kit.Extends.Value != "",
-		slices.ContainsFunc(p.kit.Network.Allow, kitspec.Text.IsPending):
+	case decision.Verdict == netpolicy.Allowed, p.unknownParent,
+		slices.ContainsFunc(p.composed.Network.Allow, kitspec.Text.IsPending):
 		return ""
 	}
 	return "not allowed"

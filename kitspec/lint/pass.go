@@ -15,8 +15,10 @@ import (
 // A pass is one kit being linted. It holds what several rules share, so that
 // nothing is parsed twice.
 type pass struct {
-	in       Input
-	kit      *kitspec.Kit
+	in  Input
+	kit *kitspec.Kit
+	composition
+	image    *imageFacts
 	policy   *netpolicy.Policy
 	steps    []*step
 	isCursor bool
@@ -31,7 +33,7 @@ type pass struct {
 func newPass(in Input) *pass {
 	k := in.Kit
 	p := &pass{
-		in: in, kit: k, policy: k.Network.Policy(), steps: analyseSteps(k), isCursor: cursor.IsKit(k),
+		in: in, kit: k, composition: compose(in), steps: analyseSteps(k), isCursor: cursor.IsKit(k),
 		isWhole: !slices.ContainsFunc(k.Problems, dropsData),
 		files:   map[string]*textfile.File{},
 	}
@@ -40,6 +42,7 @@ func newPass(in Input) *pass {
 	} else {
 		p.open(&File{k.Path, k.Source})
 	}
+	p.policy, p.image = p.composed.Network.Policy(), readImageFacts(p)
 	return p
 }
 
@@ -75,6 +78,25 @@ func (p *pass) report(at kitspec.Span, help, format string, args ...any) *Findin
 		Enforced: p.rule.enforced == forAll || p.rule.enforced == forCursor && p.isCursor,
 	}
 	p.findings = append(p.findings, f)
+	return f
+}
+
+// fix attaches edits to a finding, unless there are none.
+func (f *Finding) fix(edits ...yamltext.Edit) *Finding {
+	if len(edits) > 0 {
+		f.Fix = &Fix{}
+		for _, edit := range edits {
+			f.Fix.Edits = append(f.Fix.Edits, Edit{edit.Start, edit.End, edit.Text})
+		}
+	}
+	return f
+}
+
+// fixUnsafe is fix for edits that grant a host.
+func (f *Finding) fixUnsafe(edits ...yamltext.Edit) *Finding {
+	if f.fix(edits...).Fix != nil {
+		f.Fix.Unsafe = true
+	}
 	return f
 }
 

@@ -38,6 +38,16 @@ func lintExample(t testing.TB, example string) []Finding {
 			fsys[name] = &fstest.MapFile{Mode: fs.ModeSymlink, Data: []byte(target)}
 		case name == "README.md":
 			in.README = &File{name, f.Data}
+		case name == "Dockerfile":
+			in.Dockerfile = &File{name, f.Data}
+		case name == "directory":
+			in.Dir = strings.TrimSpace(string(f.Data))
+		case strings.HasSuffix(name, "/spec.yaml"):
+			other, err := kitspec.Load(fstest.MapFS{"spec.yaml": {Data: f.Data}}, kitspec.Options{Label: filepath.Dir(name)})
+			if err != nil {
+				t.Fatal(err)
+			}
+			in.With = append(in.With, other)
 		case name == "args":
 			opts.Args, _ = kitspec.ParseArgsFile(f.Data)
 		default:
