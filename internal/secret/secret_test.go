@@ -1,0 +1,98 @@
+package secret
+
+import (
+	"strings"
+	"testing"
+)
+
+// Tokens are put together here, so that no scanner takes this file for a leak.
+const (
+	random = "q7Zt4Lm9" + "Xc2Vb8Nk" + "5Rw3Hy6J" + "d1Fs0Gp7Ua4E"
+	header = "-----BEGIN OPENSSH " + "PRIVATE KEY-----"
+)
+
+// In each case the secret is between « and ».
+var cases = []struct {
+	text string
+	kind Kind
+}{
+	{"export GH=«ghp_" + random + "» # ours", "a GitHub token"},
+	{"${KEY:-«sk-ant-api03-" + random + "»}", "an Anthropic key"},
+	{`"a\n«glpat-` + random + `»"`, "a GitLab token"},
+	{"id = «AKIA" + "Q7ZT4LM9XC2VB8NK»", "an AWS access key"},
+	{"«eyJ" + random + ".eyJ" + random + "." + random + "».", webToken},
+	{"git clone https://me:«hunter2!»@example.com/a.git", URLPassword},
+	{"https://«ghp_" + random + "»:x-oauth-basic@example.com", "a GitHub token"},
+	{"https://example.com/?a=b&token=«" + random + "»&c", Named},
+	{`curl -H "Authorization: Bearer «` + random + `»" x`, Authorization},
+	{`-H 'Authorization: Basic «` + random + `==»'`, Authorization},
+	{`{"clientSecret": "«ab/c+` + random + `/x»"}`, Named},
+	{"login --api-key «" + random + "»", Named},
+	{"//example.com/:_authToken=«" + random + "»", Named},
+	{header + "\n  «" + random + "\n  ab==»\n  -----END", PrivateKey},
+	{"grep '" + header + "' " + random, ""},
+	{"-----BEGIN PUBLIC KEY-----\n" + random, ""},
+	{"sha256: " + random + " TOKEN_FILE=" + random, ""},
+	{"sk-ant-oat01-proxy-managed ghp_" + strings.Repeat("x", 36) + " AKIA" + "IOSFODNN7EXAMPLE", ""},
+	{"sk-learn-is-a-library-for-python3 task-" + random, ""},
+	{"https://me:${TOKEN}@example.com https://user:password@example.com ssh://git@example.com:22", ""},
+	{"postgres://app:s3cr3t99@localhost/db http://example.com:8080/a@b", ""},
+	{"token = base64EncodeSha256Digest(x) TOKEN=$" + random + " SECRET=/run/" + random, ""},
+}
+
+func TestFindAndMask(t *testing.T) {
+	for _, c := range cases {
+		before, rest, _ := strings.Cut(c.text, "«")
+		hidden, after, _ := strings.Cut(rest, "»")
+		text := before + hidden + after
+		stars := strings.Map(func(r rune) rune {
+			if r == '\n' {
+				return r
+			}
+			return '*'
+		}, hidden)
+		if got := Mask(text); got != before+stars+after {
+			t.Errorf("%s\nis masked as\n%s", c.text, got)
+		} else if found := Find(text); c.kind != "" && found[0].Kind != c.kind {
+			t.Errorf("%s is %s, want %s", c.text, found[0].Kind, c.kind)
+		}
+	}
+}
+
+func TestIsValue(t *testing.T) {
+	for assignment, want := range map[string]bool{
+		"DB_PASSWORD=hunter2hunter2": true, "METER_KEY=" + random: true, "apiToken=" + random: true,
+		"API_KEY=proxy-managed": false, "API_KEY=ollama": false, "API_KEY=": false, "TOKEN=$OTHER_1234": false,
+		"MAX_TOKEN=12345678": false, "GPG_KEY=" + random: false, "TOKEN_FILE=" + random: false, "SECRET=/run/secrets/db1": false,
+	} {
+		if name, value, _ := strings.Cut(assignment, "="); IsValue(name, value) != want {
+			t.Errorf("%s: want %v", assignment, want)
+		}
+	}
+}
+
+func FuzzFind(f *testing.F) {
+	for _, c := range cases {
+		f.Add(c.text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		end := 0
+		for _, m := range Find(text) {
+			if m.Start < end || m.End <= m.Start || m.End > len(text) {
+				t.Fatalf("%+v after %d", m, end)
+			}
+			end = m.End
+		}
+		if masked := Mask(text); len(masked) != len(text) || strings.Count(masked, "\n") != strings.Count(text, "\n") {
+			t.Fatalf("masking moved the text: %q", masked)
+		}
+	})
+}
+
+func BenchmarkFind(b *testing.B) {
+	text := strings.Repeat("    - command: curl -fsSL https://downloads.example.com/tool-1.2.3-linux-amd64.tar.gz | tar -xz -C /usr/local\n", 100)
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		Find(text)
+	}
+}
