@@ -27,15 +27,19 @@ func (n *Node) Within(start, end int) Range {
 	if n.substituted != nil {
 		r = trace(n.substituted, r)
 	}
+	if len(n.segments()) == 0 {
+		return n.Range()
+	}
+	return trace(n.segments(), r)
+}
+
+func (n *Node) segments() []segment {
 	segments := n.aligned.Load()
 	if segments == nil {
 		segments = new(n.doc.align(n.target()))
 		n.aligned.Store(segments)
 	}
-	if len(*segments) == 0 {
-		return n.Range()
-	}
-	return trace(*segments, r)
+	return *segments
 }
 
 func trace(segments []segment, r Range) Range {

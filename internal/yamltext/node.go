@@ -44,6 +44,8 @@ type Node struct {
 	// Pending marks a scalar whose final value is not known yet.
 	Pending bool
 
+	merges      bool // a mapping with a "<<" key
+	index       int  // among Parent's items or entries as written; -1 if merged in
 	doc         *Doc
 	written     *yaml.Node
 	byKey       map[string]*Node
@@ -140,7 +142,7 @@ func (n *Node) Path() string {
 	case n.Parent == nil:
 		return ""
 	case n.Parent.Kind == List:
-		return n.Parent.Path() + "[" + strconv.Itoa(slices.Index(n.Parent.Children, n)) + "]"
+		return n.Parent.Path() + "[" + strconv.Itoa(n.index) + "]"
 	}
 	name := n.Value // the node is itself a key
 	if n.Key != nil {

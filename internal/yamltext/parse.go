@@ -32,6 +32,9 @@ type Doc struct {
 	// The tree keeps the earlier entry.
 	Duplicates []*Node
 
+	anchors   map[*yaml.Node]bool // those that an alias refers to
+	styleOnce sync.Once
+	style     style
 	indexOnce sync.Once
 	marks     markIndex
 }
@@ -86,6 +89,12 @@ func (b *builder) node(written *yaml.Node, parent *Node, depth int, aliased bool
 	n.Parent, n.doc, n.written = parent, b.doc, written
 	n.Aliased = aliased || written.Kind == yaml.AliasNode
 	target := n.target()
+	if target != written {
+		if b.doc.anchors == nil {
+			b.doc.anchors = map[*yaml.Node]bool{}
+		}
+		b.doc.anchors[target] = true
+	}
 	if !b.count(n, depth) {
 		return n
 	}
@@ -94,6 +103,7 @@ func (b *builder) node(written *yaml.Node, parent *Node, depth int, aliased bool
 		n.Kind, n.Children = List, make([]*Node, len(target.Content))
 		for i, item := range target.Content {
 			n.Children[i] = b.node(item, n, depth+1, n.Aliased)
+			n.Children[i].index = i
 		}
 	case yaml.MappingNode:
 		n.Kind = Map
@@ -141,7 +151,7 @@ func (b *builder) entries(m *Node, depth int) {
 	for i := 0; i+1 < len(content) && b.err == nil; i += 2 {
 		key := b.node(content[i], m, depth, m.Aliased)
 		value := b.node(content[i+1], m, depth, m.Aliased)
-		value.Key = key
+		value.Key, value.index = key, i/2
 		switch isMerge := content[i].Tag == mergeTag; {
 		case key.Kind == Null: // yaml/v3 skips such an entry
 		case key.Kind != Scalar && b.err == nil:
@@ -150,7 +160,7 @@ func (b *builder) entries(m *Node, depth int) {
 				Help: "Put quotes around a value that starts with { or [.",
 			}
 		case isMerge && merged == nil:
-			merged = value
+			merged, m.merges = value, true
 		case isMerge || !m.add(value):
 			if !m.Aliased {
 				b.doc.Duplicates = append(b.doc.Duplicates, key)
@@ -174,7 +184,7 @@ func (b *builder) merge(m, merged *Node) {
 			return
 		}
 		for _, value := range source.Children {
-			value.Parent, value.Key.Parent, value.Aliased = m, m, true
+			value.Parent, value.Key.Parent, value.Aliased, value.index = m, m, true, -1
 			m.add(value)
 		}
 	}
