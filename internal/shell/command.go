@@ -17,6 +17,14 @@ type Command struct {
 	Wrappers []string
 	// Range runs from the first word to the last.
 	Range
+	Context
+	// Stdin is the here-document or piped text that it reads.
+	Stdin Word
+	// Prev and Next are its neighbours in a pipeline.
+	Prev, Next *Command
+
+	vars *variables
+	time int
 }
 
 // wrapper returns, for a program that runs its arguments as a command, the
@@ -35,31 +43,88 @@ func wrapper(name string) (valued []string, operands int, ok bool) {
 	return nil, 0, false
 }
 
-func newCommand(words []Word) *Command {
-	c := &Command{Range: Range{words[0].Start, words[len(words)-1].End}}
+func (t *tracer) newCommand(words []Word) *Command {
+	c := &Command{Range: Range{words[0].Start, words[len(words)-1].End}, Context: t.Context}
 	for {
 		c.Name, c.Program, c.Args = path.Base(words[0].Text), words[0], words[1:]
-		valued, operands, isWrapper := wrapper(c.Name)
-		if !isWrapper {
+		own := c.wrapperArgs()
+		if own < 0 {
 			return c
 		}
-		next := 1
-		for ; next < len(words); next++ {
-			arg := words[next].Text
-			if c.Name == "command" && (arg == "-v" || arg == "-V") || c.Name == "runuser" && arg == "-c" {
-				return c
-			}
-			if slices.Contains(valued, arg) {
-				next++
-			} else if !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") {
-				break
+		c.Args, words = c.Args[:own], c.Args[own:]
+		for _, arg := range c.Args {
+			if name, value, assigns := strings.Cut(arg.Text, "="); assigns && !strings.HasPrefix(name, "-") {
+				t.vars.set(name, Word{Text: value, Range: arg.Range})
 			}
 		}
-		if next += operands; next >= len(words) {
-			return c
+		switch c.Name {
+		case "sudo", "doas", "runuser", "gosu":
+			c.User = c.switchesTo()
+		case "setsid":
+			c.Background = c.Background || c.HasFlag('f', "--fork")
 		}
-		c.Wrappers, words = append(c.Wrappers, c.Name), words[next:]
+		c.Wrappers = append(c.Wrappers, c.Name)
 	}
+}
+
+// wrapperArgs returns how many arguments come before the wrapped command, or
+// -1 if there is none.
+func (c *Command) wrapperArgs() int {
+	valued, operands, isWrapper := wrapper(c.Name)
+	own := 0
+	for ; isWrapper && own < len(c.Args); own++ {
+		arg := c.Args[own].Text
+		if c.Name == "command" && (arg == "-v" || arg == "-V") {
+			return -1
+		}
+		if slices.Contains(valued, arg) {
+			own++
+		} else if !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") {
+			break
+		}
+	}
+	if own += operands; !isWrapper || own >= len(c.Args) {
+		return -1
+	}
+	// Without -u, runuser works like su.
+	if c.Name == "runuser" && !slices.ContainsFunc(c.Args[:own], func(arg Word) bool { return arg.Text == "-u" }) {
+		return -1
+	}
+	return own
+}
+
+// switchesTo returns the user named by sudo, su or the like.
+func (c *Command) switchesTo() string {
+	users := c.Option('u', "--user")
+	if c.Name == "su" || c.Name == "runuser" || c.Name == "gosu" {
+		script, _ := c.InlineScript()
+		users = append(users, slices.DeleteFunc(c.Operands("-s", "--shell"), func(w Word) bool { return w.Text == "-" || w.Range == script.Range })...)
+	}
+	if len(users) == 0 {
+		return "root"
+	}
+	user, _, _ := strings.Cut(strings.TrimPrefix(users[0].Text, "#"), ":")
+	return user
+}
+
+// Var returns what a variable holds when the command runs, and whether
+// anything is known to set it.
+func (c *Command) Var(name string) (value Word, set bool) { return c.vars.at(name, c.time) }
+
+// Resolve makes a path absolute, if the working directory is known.
+func (c *Command) Resolve(file Word) Word {
+	dir, set := c.Var("PWD")
+	return resolve(file, dir, set)
+}
+
+func resolve(file, dir Word, dirSet bool) Word {
+	if dirSet && !file.IsAbs() && !strings.HasPrefix(file.Text, Unknown) && len(dir.Text) < maxValue {
+		file.Text = strings.TrimSuffix(dir.Text+"/"+strings.TrimPrefix(file.Text, "./"), "/.")
+		if file.Computed == (Range{}) {
+			file.Computed = dir.Computed
+		}
+	}
+	return file
 }
 
 // Operands returns the arguments that are not options, skipping the value
@@ -83,12 +148,48 @@ func (c *Command) Operands(valued ...string) []Word {
 // cluster such as -fsSL, or its long form. Either may be left empty.
 func (c *Command) HasFlag(letter byte, long string) bool {
 	return slices.ContainsFunc(c.Args, func(arg Word) bool {
-		return long != "" && (arg.Text == long || strings.HasPrefix(arg.Text, long+"=")) || letter != 0 && hasLetter(arg.Text, letter)
+		name, _, _ := strings.Cut(arg.Text, "=")
+		return long != "" && name == long || letter != 0 && hasLetter(arg.Text, letter)
 	})
 }
 
+// Option returns each value of an option, in any of the forms -o V, -sSo V,
+// -oV, --output V and --output=V. Either name may be left empty.
+func (c *Command) Option(letter byte, long string) []Word {
+	var values []Word
+	for i, arg := range c.Args {
+		name, joined, isJoined := strings.Cut(arg.Text, "=")
+		if long == "" || name != long {
+			if letter == 0 || !hasLetter(arg.Text, letter) {
+				continue
+			}
+			joined = arg.Text[strings.IndexByte(arg.Text, letter)+1:]
+			isJoined = joined != ""
+		}
+		if isJoined {
+			values = append(values, Word{Text: joined, Range: arg.Range})
+		} else if i+1 < len(c.Args) {
+			values = append(values, c.Args[i+1])
+		}
+	}
+	return values
+}
+
+// hasLetter looks at the letters that start a cluster, and not into a value
+// that is joined to it.
 func hasLetter(arg string, letter byte) bool {
-	return len(arg) > 1 && arg[0] == '-' && arg[1] != '-' && strings.IndexByte(arg, letter) > 0
+	if !strings.HasPrefix(arg, "-") {
+		return false
+	}
+	for _, c := range []byte(arg[1:]) {
+		if c == letter {
+			return true
+		}
+		if (c|0x20 < 'a' || c|0x20 > 'z') && (c < '0' || c > '9') {
+			break
+		}
+	}
+	return false
 }
 
 // IsShell reports whether the program is a shell.
@@ -96,17 +197,24 @@ func (c *Command) IsShell() bool {
 	return slices.Contains([]string{"sh", "bash", "dash", "ash", "zsh", "ksh"}, c.Name)
 }
 
-// inlineScript returns the script after -c.
-func (c *Command) inlineScript() (Word, bool) {
-	if c.IsShell() || c.Name == "su" || c.Name == "runuser" {
-		for i, arg := range c.Args {
-			if hasLetter(arg.Text, 'c') {
-				rest := Command{Args: c.Args[i+1:]}
-				if operands := rest.Operands("-o"); len(operands) > 0 {
-					return operands[0], true
-				}
+func (c *Command) isTest() bool {
+	return slices.Contains([]string{"test", "[", "grep", "command", "which", "type", "pgrep", "id", "getent", "cmp", "kill"}, c.Name)
+}
+
+// InlineScript returns the script that a shell is given after -c, or as a
+// here-document.
+func (c *Command) InlineScript() (Word, bool) {
+	if !c.IsShell() && c.Name != "su" && c.Name != "runuser" {
+		return Word{}, false
+	}
+	for i, arg := range c.Args {
+		if hasLetter(arg.Text, 'c') {
+			rest := Command{Args: c.Args[i+1:]}
+			if operands := rest.Operands("-o"); len(operands) > 0 {
+				return operands[0], true
 			}
 		}
 	}
-	return Word{}, false
+	readsStdin := c.HasFlag('s', "") || !slices.ContainsFunc(c.Operands(), func(w Word) bool { return w.Text != "pipefail" && w.Text != "-" })
+	return c.Stdin, c.IsShell() && readsStdin && c.Stdin.pieces != nil
 }

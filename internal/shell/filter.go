@@ -2,101 +2,127 @@ package shell
 
 import (
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 )
 
 // filter returns what a command prints, for the few text tools whose output
 // depends only on their arguments and input. Any form it is not sure of gives
-// unknown output.
-func filter(c *Command, stdin output) output {
-	needsInput := c.Name == "tr" || c.Name == "sed" || c.Name == "cut" || c.Name == "cat"
-	needsArgs := c.Name == "echo" || c.Name == "printf" || c.Name == "basename"
-	if !needsArgs && (!needsInput || !stdin.known) || slices.ContainsFunc(c.Args, func(arg Word) bool { return !arg.Known() || len(arg.Text) > maxValue }) {
-		return output{}
-	}
-	args := make([]string, len(c.Args))
-	for i, arg := range c.Args {
-		args[i] = arg.Text
-	}
-	var out output
+// Unknown.
+func filter(c *Command) string {
+	var out string
 	switch c.Name {
-	case "echo":
-		out = echo(args)
-	case "printf":
-		out = printf(args)
-	case "basename":
-		if len(args) == 1 {
-			out = output{path.Base(args[0]) + "\n", true}
+	case "pwd":
+		dir, _ := c.Var("PWD")
+		return dir.Text + "\n"
+	case "cat", "tee":
+		if c.Name == "cat" && len(c.Args) > 0 {
+			return Unknown
 		}
-	case "cat":
-		out = output{stdin.text, len(args) == 0}
-	case "tr":
-		out = translate(args, stdin.text)
-	case "sed":
-		out = sed(args, stdin.text)
-	case "cut":
-		out = cut(strings.Join(args, ""), stdin.text)
+		return c.Stdin.Text
+	case "echo":
+		out = echo(texts(c.Args))
+	case "printf":
+		out = printf(texts(c.Args))
+	case "basename", "dirname", "tr", "sed", "cut":
+		out = transform(c.Name, texts(c.Args), c.Stdin.Text)
+	default:
+		return Unknown
 	}
-	out.known = out.known && len(out.text) <= maxValue && !strings.Contains(out.text, Unknown)
+	if len(out) > maxValue {
+		return Unknown
+	}
 	return out
 }
 
-func echo(args []string) output {
+func texts(words []Word) []string {
+	all := make([]string, len(words))
+	for i, word := range words {
+		all[i] = word.Text
+	}
+	return all
+}
+
+func transform(name string, args []string, input string) string {
+	switch joined := strings.Join(args, ""); {
+	case len(args) == 1 && name == "dirname" && strings.Contains(joined, "/") && !strings.Contains(path.Base(joined), Unknown):
+		return path.Dir(joined) + "\n"
+	case strings.Contains(joined, Unknown) || len(joined) > maxValue:
+	case len(args) == 1 && name == "basename":
+		return path.Base(joined) + "\n"
+	case strings.Contains(input, Unknown) || len(input) > maxValue:
+	case name == "tr":
+		return translate(args, input)
+	case name == "sed":
+		return sed(args, input)
+	case name == "cut":
+		return cut(joined, input)
+	}
+	return Unknown
+}
+
+func echo(args []string) string {
 	end := "\n"
 	if len(args) > 0 && args[0] == "-n" {
 		args, end = args[1:], ""
 	}
-	text := strings.Join(args, " ")
 	// Shells disagree on escapes and on other options.
-	return output{text + end, !strings.Contains(text, `\`) && !strings.HasPrefix(text, "-e ")}
+	return strings.ReplaceAll(strings.TrimPrefix(strings.Join(args, " "), "-e "), `\`, Unknown) + end
 }
 
-func printf(args []string) output {
+func printf(args []string) string {
 	if len(args) == 0 {
-		return output{}
+		return Unknown
 	}
 	between := strings.Split(strings.ReplaceAll(args[0], `\n`, "\n"), "%s")
-	if len(between) != len(args) || strings.ContainsAny(strings.Join(between, ""), `%\`) {
-		return output{}
+	if strings.ContainsAny(strings.Join(between, ""), `%\`) {
+		return Unknown
 	}
 	var text strings.Builder
-	text.WriteString(between[0])
-	for i, arg := range args[1:] {
-		text.WriteString(arg + between[i+1])
+	for args = args[1:]; text.Len() <= maxValue; {
+		text.WriteString(between[0])
+		for _, after := range between[1:] {
+			if len(args) > 0 {
+				text.WriteString(args[0])
+				args = args[1:]
+			}
+			text.WriteString(after)
+		}
+		if len(args) == 0 || len(between) == 1 {
+			break
+		}
 	}
-	return output{text.String(), true}
+	return text.String()
 }
 
 // cut handles -cN- and -bN-, which drop the start of each line.
-func cut(option, input string) output {
+func cut(option, input string) string {
 	from, open := strings.CutSuffix(strings.TrimPrefix(strings.TrimPrefix(option, "-c"), "-b"), "-")
 	first, err := strconv.Atoi(from)
 	if !open || err != nil || first < 1 {
-		return output{}
+		return Unknown
 	}
 	var text strings.Builder
 	for line := range strings.Lines(input) {
 		line = strings.TrimSuffix(line, "\n")
 		text.WriteString(line[min(first-1, len(line)):] + "\n")
 	}
-	return output{text.String(), true}
+	return text.String()
 }
 
 // translate is tr, on bytes.
-func translate(args []string, input string) output {
+func translate(args []string, input string) string {
 	flags := ""
 	for len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' && strings.Trim(args[0], "-cCsd") == "" {
 		flags, args = flags+args[0], args[1:]
 	}
 	if len(args) == 0 || len(args) > 2 {
-		return output{}
+		return Unknown
 	}
 	from, fromKnown := byteSet(args[0])
 	to, toKnown := byteSet(args[len(args)-1])
 	if !fromKnown || !toKnown || len(to) == 0 {
-		return output{}
+		return Unknown
 	}
 	if strings.ContainsAny(flags, "cC") {
 		from = complement(from)
@@ -116,7 +142,7 @@ func translate(args []string, input string) output {
 			out = append(out, b)
 		}
 	}
-	return output{string(out), true}
+	return string(out)
 }
 
 func complement(set string) string {

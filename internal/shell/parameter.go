@@ -15,6 +15,9 @@ func (t *tracer) parameter(p *syntax.ParamExp) Word {
 		return unknown
 	}
 	value, set := t.vars.get(p.Param.Value)
+	if _, assigned := t.vars.history[p.Param.Value]; !assigned && syntax.ValidName(p.Param.Value) {
+		t.Reads = append(t.Reads, Variable{Name: p.Param.Value, Range: t.rangeOf(p), HasDefault: p.Exp != nil && p.Exp.Op <= syntax.AssignUnsetOrNull})
+	}
 	if p.Exp == nil && p.Repl == nil {
 		return value
 	}

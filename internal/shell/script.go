@@ -28,6 +28,7 @@ type Script struct {
 	// another with a space between.
 	Source string
 
+	bash   bool
 	argv   []Word
 	parsed map[string]parsed // Source, and each script it hands to sh -c
 }
@@ -39,6 +40,9 @@ type parsed struct {
 
 // Parse returns the script that sh -c would run.
 func Parse(source string) *Script { return &Script{Source: source} }
+
+// ParseBash returns the script that bash -c would run.
+func ParseBash(source string) *Script { return &Script{Source: source, bash: true} }
 
 // FromArgv returns the script that runs one program, with no shell.
 func FromArgv(argv []string) *Script {

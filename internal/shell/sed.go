@@ -6,7 +6,7 @@ import (
 )
 
 // sed handles scripts made only of s commands, on one line of input.
-func sed(args []string, input string) output {
+func sed(args []string, input string) string {
 	var scripts []string
 	extended := false
 	for i := 0; i < len(args); i++ {
@@ -20,12 +20,12 @@ func sed(args []string, input string) output {
 		case scripts == nil && !strings.HasPrefix(arg, "-"):
 			scripts = append(scripts, arg)
 		default:
-			return output{}
+			return Unknown
 		}
 	}
 	line := strings.TrimSuffix(input, "\n")
 	if strings.Contains(line, "\n") {
-		return output{}
+		return Unknown
 	}
 	ending := input[len(line):]
 	for script := strings.Join(scripts, ";"); input != ""; {
@@ -34,10 +34,10 @@ func sed(args []string, input string) output {
 		}
 		var known bool
 		if line, script, known = sedSubstitute(script, line, extended); !known || len(line) > maxValue {
-			return output{}
+			return Unknown
 		}
 	}
-	return output{line + ending, true}
+	return line + ending
 }
 
 // sedSubstitute applies the first command of a script, and returns the rest.

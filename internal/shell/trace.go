@@ -1,27 +1,66 @@
 package shell
 
 import (
+	"slices"
+	"strings"
+
 	"mvdan.cc/sh/v3/syntax"
 )
+
+const maxShellDepth = 4
 
 // Environment returns the value of a variable that the script inherits.
 type Environment func(name string) (value string, known bool)
 
 // A Trace is everything that a script may do, in the order written. It covers
-// every branch, command substitution and script handed to sh -c.
+// every branch, command substitution and script handed to another shell.
 type Trace struct {
 	Commands []*Command
 	Writes   []Write
-	Errors   []SyntaxError
+	// Assigns holds each assignment that outlasts its own command, and Reads
+	// each use of a variable that the script has not set.
+	Assigns, Reads []Variable
+	Errors         []SyntaxError
+	Bashisms       []Bashism
+	// Partial is set if some of the script could not be followed.
+	Partial bool
+}
+
+// A Variable is a place where one is named.
+type Variable struct {
+	Name string
+	Range
+	// Value is what is assigned.
+	Value Word
+	// HasDefault marks a read that copes with the variable being unset.
+	HasDefault bool
+}
+
+// Context is how a command comes to run.
+type Context struct {
+	// User is set under sudo, su and the like.
+	User string
+	// Background: the script does not wait for it.
+	Background bool
+	// Guarded: a test decides whether it runs.
+	Guarded bool
+	// Tolerated: the script expects that it may fail, and goes on.
+	Tolerated bool
+	// Endless: it is in a loop such as "while true", with no way out.
+	Endless bool
+	// Captured: its output goes into a substitution.
+	Captured bool
+	// Pipefail and Errexit are the shell's options at that point.
+	Pipefail, Errexit bool
 }
 
 // Trace follows the script. It is not safe to call from several goroutines.
 func (s *Script) Trace(env Environment) *Trace {
 	t := tracer{Trace: &Trace{}, script: s, vars: &variables{inherited: env}, locate: func(r Range) Range { return r }}
 	if s.argv != nil {
-		t.run(s.argv)
+		t.run(s.argv, Word{Text: Unknown})
 	} else {
-		t.text(s.Source)
+		t.text(s.Source, !s.bash)
 	}
 	return t.Trace
 }
@@ -29,139 +68,105 @@ func (s *Script) Trace(env Environment) *Trace {
 // A tracer follows one shell. A nested shell gets a copy.
 type tracer struct {
 	*Trace
+	Context
 	script *Script
 	vars   *variables
 	// locate maps offsets in the text being followed to the script's Source.
 	locate func(Range) Range
 	depth  int
+	// unrolled is set inside a loop that is followed once for each item.
+	unrolled bool
 }
 
 func (t *tracer) rangeOf(n syntax.Node) Range {
-	return t.locate(Range{int(n.Pos().Offset()), int(n.End().Offset())})
+	return t.locate(offsets(n))
 }
 
-func (t *tracer) text(text string) {
-	switch p := t.script.parse(text); {
-	case p.err != nil:
+func (t *tracer) text(text string, isSh bool) {
+	p := t.script.parse(text)
+	t.Partial = t.Partial || p.file == nil
+	if p.err != nil {
 		e := syntaxError(p.err)
 		e.Range = t.locate(e.Range)
 		t.Errors = append(t.Errors, e)
-	case p.file != nil:
-		t.statements(p.file.Stmts, output{})
+	}
+	if p.file != nil {
+		if isSh {
+			t.findBashisms(p.file)
+		}
+		t.statements(p.file.Stmts, unknownOutput())
 	}
 }
 
-// output is what a statement prints.
+// output is what a statement prints. Parts of it may be Unknown.
 type output struct {
-	text  string
-	known bool
+	Word
+	// from is the command that printed it, if it was just one.
+	from *Command
 }
 
+func unknownOutput() output { return output{Word: Word{Text: Unknown}} }
+
 func (t *tracer) statements(list []*syntax.Stmt, stdin output) output {
-	out := output{known: true}
+	if len(list) == 1 {
+		return t.statement(list[0], stdin)
+	}
+	var out output
 	for _, stmt := range list {
-		next := t.statement(stmt, stdin)
-		if out.known = out.known && next.known && len(out.text) < maxValue; out.known {
-			out.text += next.text
+		if next := t.statement(stmt, stdin); len(out.Text) < maxValue {
+			out.Text += next.Text
+		} else if !strings.HasSuffix(out.Text, Unknown) {
+			out.Text += Unknown
 		}
 	}
 	return out
 }
 
 func (t *tracer) statement(stmt *syntax.Stmt, stdin output) output {
-	redirected := false
+	var targets []*syntax.Redirect
 	for _, redirect := range stmt.Redirs {
-		switch target := t.word(redirect.Word); redirect.Op {
-		case syntax.RdrOut, syntax.RdrClob, syntax.RdrAll, syntax.AppOut, syntax.AppAll:
-			t.write(target, redirect.Op == syntax.AppOut || redirect.Op == syntax.AppAll)
-			redirected = redirected || redirect.N == nil || redirect.N.Value == "1"
+		switch redirect.Op {
 		case syntax.WordHdoc:
-			stdin = output{target.Text + "\n", target.Known()}
-		case syntax.DplOut:
-			redirected = redirected || redirect.N == nil || redirect.N.Value == "1"
+			stdin = output{Word: t.word(redirect.Word)}
+			stdin.Text += "\n"
+		case syntax.Hdoc, syntax.DashHdoc:
+			stdin = output{Word: t.hereDocument(redirect)}
+		case syntax.RdrIn:
+			t.word(redirect.Word)
+			stdin = unknownOutput()
 		default:
-			t.word(redirect.Hdoc)
-			stdin = output{}
+			targets = append(targets, redirect)
 		}
 	}
+	background, tolerated := t.Background, t.Tolerated
+	t.Background, t.Tolerated = background || stmt.Background, tolerated || stmt.Negated
 	out := t.command(stmt.Cmd, stdin)
-	out.known = out.known && !redirected && !stmt.Background
+	for _, redirect := range targets {
+		out = t.redirect(redirect, out)
+	}
+	t.Background, t.Tolerated = background, tolerated
 	return out
 }
 
-func (t *tracer) command(cmd syntax.Command, stdin output) output {
-	switch cmd := cmd.(type) {
-	case *syntax.CallExpr:
-		return t.call(cmd, stdin)
-	case *syntax.BinaryCmd:
-		if cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll {
-			piped := t.statement(cmd.X, stdin)
-			return t.subshell([]*syntax.Stmt{cmd.Y}, piped)
-		}
-		t.statement(cmd.X, output{})
-		t.maybe(func() { t.statement(cmd.Y, output{}) })
-	case *syntax.Block:
-		return t.statements(cmd.Stmts, stdin)
-	case *syntax.Subshell:
-		return t.subshell(cmd.Stmts, stdin)
-	case *syntax.DeclClause:
-		for _, assign := range cmd.Args {
-			t.assign(assign)
-		}
-	case *syntax.TimeClause:
-		if cmd.Stmt != nil {
-			return t.statement(cmd.Stmt, stdin)
-		}
-	default:
-		t.control(cmd)
-	}
-	return output{}
-}
-
-func (t *tracer) control(cmd syntax.Command) {
-	follow := func(list ...*syntax.Stmt) { t.maybe(func() { t.statements(list, output{}) }) }
-	switch cmd := cmd.(type) {
-	case *syntax.IfClause:
-		t.statements(cmd.Cond, output{})
-		follow(cmd.Then...)
-		if cmd.Else != nil {
-			t.maybe(func() { t.control(cmd.Else) })
-		}
-	case *syntax.CaseClause:
-		t.word(cmd.Word)
-		for _, item := range cmd.Items {
-			follow(item.Stmts...)
-		}
-	case *syntax.WhileClause:
-		t.statements(cmd.Cond, output{})
-		follow(cmd.Do...)
-	case *syntax.ForClause:
-		if loop, ok := cmd.Loop.(*syntax.WordIter); ok {
-			t.words(loop.Items)
-			t.vars.set(loop.Name.Value, Word{Text: Unknown})
-		}
-		follow(cmd.Do...)
-	case *syntax.FuncDecl:
-		follow(cmd.Body)
-	}
-}
-
-// maybe follows code that may not run. What it assigns is then known only as
-// far as it agrees with the value before.
-func (t *tracer) maybe(follow func()) {
+func (t *tracer) call(call *syntax.CallExpr, stdin output) output {
+	words := t.words(call.Args)
 	mark := t.vars.mark()
-	follow()
-	t.vars.blur(mark)
-}
-
-func (t *tracer) subshell(list []*syntax.Stmt, stdin output) output {
-	mark := t.vars.mark()
-	out := t.statements(list, stdin)
+	for _, assign := range call.Assigns {
+		t.assign(assign, len(words) == 0)
+	}
+	if len(words) == 0 {
+		return output{}
+	}
+	c := t.run(words, stdin.Word)
 	t.vars.restore(mark)
-	return out
+	if c.Prev = stdin.from; c.Prev != nil && c.Prev.Next == nil {
+		c.Prev.Next = c
+	}
+	t.builtin(c)
+	return output{Word{Text: filter(c), Range: c.Range}, c}
 }
 
-func (t *tracer) assign(assign *syntax.Assign) {
+func (t *tracer) assign(assign *syntax.Assign, lasting bool) {
 	if assign.Name == nil || assign.Naked {
 		return
 	}
@@ -170,50 +175,81 @@ func (t *tracer) assign(assign *syntax.Assign) {
 		value.Text = Unknown
 	}
 	t.vars.set(assign.Name.Value, value)
+	if lasting {
+		t.Assigns = append(t.Assigns, Variable{Name: assign.Name.Value, Range: t.rangeOf(assign), Value: value})
+	}
 }
 
-func (t *tracer) call(call *syntax.CallExpr, stdin output) output {
-	words := t.words(call.Args)
-	mark := t.vars.mark()
-	for _, assign := range call.Assigns {
-		t.assign(assign)
-	}
-	if len(words) == 0 {
-		return output{known: true}
-	}
-	c := t.run(words)
-	t.vars.restore(mark)
+// builtin applies what a command changes in the shell itself.
+func (t *tracer) builtin(c *Command) {
 	switch c.Name {
-	case "read", "unset":
+	case "read", "unset", "getopts":
 		for _, name := range c.Operands() {
 			t.vars.set(name.Text, Word{Text: Unknown})
 		}
-	case "cd":
+	case "cd", "pushd", "popd":
 		dir := Word{Text: Unknown}
-		if operands := c.Operands(); len(operands) == 1 && operands[0].IsAbs() {
-			dir = operands[0]
+		if operands := c.Operands(); len(operands) == 1 && operands[0].Text != "-" {
+			dir = c.Resolve(operands[0])
+		} else if len(operands) == 0 && c.Name == "cd" {
+			dir, _ = t.vars.get("HOME")
 		}
 		t.vars.set("PWD", dir)
-	case "pwd":
-		dir, _ := t.vars.get("PWD")
-		return output{dir.Text + "\n", dir.Known()}
+	case "set":
+		t.setOptions(c.Args)
 	}
-	return filter(c, stdin)
 }
 
-func (t *tracer) run(words []Word) *Command {
-	c := newCommand(words)
+func (t *tracer) setOptions(args []Word) {
+	on := true
+	for _, arg := range args {
+		if isOption := len(arg.Text) > 1 && (arg.Text[0] == '-' || arg.Text[0] == '+') && arg.Text[1] != '-'; isOption {
+			if on = arg.Text[0] == '-'; strings.Contains(arg.Text, "e") {
+				t.Errexit = on
+			}
+		}
+		switch arg.Text {
+		case "pipefail":
+			t.Pipefail = on
+		case "errexit":
+			t.Errexit = on
+		}
+	}
+}
+
+func (t *tracer) run(words []Word, stdin Word) *Command {
+	mark := t.vars.mark()
+	c := t.newCommand(words)
+	c.Stdin, c.vars, c.time = stdin, t.vars, t.vars.now
 	t.Commands = append(t.Commands, c)
 	t.writesOf(c)
-	if script, ok := c.inlineScript(); ok && t.depth < maxShellDepth {
+	if script, ok := c.InlineScript(); ok && t.depth < maxShellDepth {
 		nested := *t
-		nested.depth++
-		nested.locate = t.locator(script)
-		mark := t.vars.mark()
-		nested.text(script.Text)
-		t.vars.restore(mark)
+		nested.Context, nested.depth, nested.locate = c.Context, t.depth+1, locator(script)
+		nested.Pipefail, nested.Errexit = false, false
+		nested.setOptions(slices.DeleteFunc(slices.Clone(c.Args), func(arg Word) bool { return arg.Range == script.Range }))
+		if c.Name == "su" || c.Name == "runuser" {
+			nested.User = c.switchesTo()
+		}
+		if nested.User != t.User {
+			t.vars.set("HOME", homeOf(nested.User))
+		}
+		errors := len(t.Errors)
+		nested.text(script.Text, c.Name == "sh" || c.Name == "dash")
+		if !script.Known() { // the missing part may be what makes it parse
+			t.Errors = t.Errors[:errors]
+		}
 	}
+	t.vars.restore(mark)
 	return c
 }
 
-const maxShellDepth = 4
+func homeOf(user string) Word {
+	switch user {
+	case "root", "0":
+		return Word{Text: "/root"}
+	case "agent", "1000":
+		return Word{Text: "/home/agent"}
+	}
+	return Word{Text: Unknown}
+}

@@ -1,23 +1,35 @@
 package shell
 
-// variables keeps a log of assignments, so that leaving a branch or a subshell
-// costs only as much as was assigned in it.
+import "sort"
+
+// variables keeps each variable's history, so that a command can ask later what
+// it saw, and a log, so that leaving a branch or a subshell costs only as much
+// as was assigned in it.
 type variables struct {
 	inherited Environment
-	values    map[string]Word
+	history   map[string][]state
 	log       []assignment
+	now       int
+}
+
+type state struct {
+	since int
+	value Word
+	set   bool
 }
 
 type assignment struct {
 	name   string
-	before Word
-	wasSet bool
+	before state
 }
 
 // get returns Unknown for a variable that nothing is known to set.
-func (v *variables) get(name string) (value Word, set bool) {
-	if value, set = v.values[name]; set {
-		return value, true
+func (v *variables) get(name string) (value Word, set bool) { return v.at(name, v.now) }
+
+func (v *variables) at(name string, time int) (value Word, set bool) {
+	states := v.history[name]
+	if i := sort.Search(len(states), func(i int) bool { return states[i].since > time }); i > 0 {
+		return states[i-1].value, states[i-1].set
 	}
 	if v.inherited != nil {
 		if text, known := v.inherited(name); known {
@@ -28,12 +40,17 @@ func (v *variables) get(name string) (value Word, set bool) {
 }
 
 func (v *variables) set(name string, value Word) {
-	if v.values == nil {
-		v.values = map[string]Word{}
-	}
 	before, wasSet := v.get(name)
-	v.log = append(v.log, assignment{name, before, wasSet})
-	v.values[name] = value
+	v.log = append(v.log, assignment{name, state{value: before, set: wasSet}})
+	v.record(name, value, true)
+}
+
+func (v *variables) record(name string, value Word, set bool) {
+	if v.history == nil {
+		v.history = map[string][]state{}
+	}
+	v.now++
+	v.history[name] = append(v.history[name], state{v.now, value, set})
 }
 
 func (v *variables) mark() int { return len(v.log) }
@@ -41,11 +58,7 @@ func (v *variables) mark() int { return len(v.log) }
 // restore undoes the assignments since mark.
 func (v *variables) restore(mark int) {
 	for i := len(v.log) - 1; i >= mark; i-- {
-		if a := v.log[i]; a.wasSet {
-			v.values[a.name] = a.before
-		} else {
-			delete(v.values, a.name)
-		}
+		v.record(v.log[i].name, v.log[i].before.value, v.log[i].before.set)
 	}
 	v.log = v.log[:mark]
 }
@@ -65,9 +78,9 @@ func (v *variables) blur(mark int) {
 		}
 		seen[a.name] = true
 		kept = append(kept, a)
-		if now := v.values[a.name]; a.wasSet && now.Text != a.before.Text {
-			now.Text = commonPrefix(now.Text, a.before.Text) + Unknown
-			v.values[a.name] = now
+		if now, _ := v.get(a.name); a.before.set && now.Text != a.before.value.Text {
+			now.Text = commonPrefix(now.Text, a.before.value.Text) + Unknown
+			v.record(a.name, now, true)
 		}
 	}
 	v.log = kept

@@ -24,6 +24,7 @@ type Word struct {
 	Computed Range
 
 	pieces []piece
+	locate func(Range) Range // from a piece's source to the script
 }
 
 // A piece says where the text from an offset on was written.
@@ -55,14 +56,28 @@ func (t *tracer) word(word *syntax.Word) Word {
 		return Word{Text: lit.Value, Range: t.rangeOf(word)}
 	}
 	e := expansion{tracer: t}
-	e.parts(word.Parts, false)
-	return Word{Text: e.text.String(), Range: t.rangeOf(word), Computed: e.computed, pieces: e.pieces}
+	e.parts(word.Parts, unquoted)
+	return e.result(word)
 }
 
-// locator maps offsets in a word's text to the script, for a word that is
-// itself run as a script.
-func (t *tracer) locator(w Word) func(Range) Range {
-	outer := t.locate
+// hereDocument expands a here-document, unless its delimiter is quoted.
+func (t *tracer) hereDocument(r *syntax.Redirect) Word {
+	if r.Hdoc == nil || len(r.Hdoc.Parts) == 0 {
+		return Word{}
+	}
+	e := expansion{tracer: t}
+	if delimiter := r.Word.Lit(); delimiter == "" || strings.Contains(delimiter, `\`) {
+		e.literal(r.Hdoc.Lit(), int(r.Hdoc.Pos().Offset()))
+	} else {
+		e.parts(r.Hdoc.Parts, "$`\\")
+	}
+	return e.result(r.Hdoc)
+}
+
+// Within returns where the bytes from start up to end of Text are written.
+func (w Word) Within(start, end int) Range { return locator(w)(Range{start, end}) }
+
+func locator(w Word) func(Range) Range {
 	if w.pieces == nil {
 		return func(r Range) Range { return Range{min(w.Start+r.Start, w.End), min(w.Start+r.End, w.End)} }
 	}
@@ -78,7 +93,7 @@ func (t *tracer) locator(w Word) func(Range) Range {
 		if last.literal {
 			mapped.End = min(last.source.Start+r.End-last.offset, last.source.End)
 		}
-		return outer(mapped)
+		return w.locate(mapped)
 	}
 }
 
@@ -88,6 +103,10 @@ type expansion struct {
 	expanded int // bytes that came from variables and substitutions
 	pieces   []piece
 	computed Range
+}
+
+func (e *expansion) result(word *syntax.Word) Word {
+	return Word{Text: e.text.String(), Range: e.rangeOf(word), Computed: e.computed, pieces: e.pieces, locate: e.locate}
 }
 
 func (e *expansion) literal(text string, start int) {
@@ -102,22 +121,28 @@ func (e *expansion) value(value Word, from syntax.Node) {
 	if value.Computed != (Range{}) {
 		e.computed = value.Computed
 	}
-	e.pieces = append(e.pieces, piece{e.text.Len(), Range{int(from.Pos().Offset()), int(from.End().Offset())}, false})
+	e.pieces = append(e.pieces, piece{e.text.Len(), offsets(from), false})
 	e.text.WriteString(value.Text)
 }
 
-func (e *expansion) parts(parts []syntax.WordPart, quoted bool) {
+// The characters that a backslash escapes.
+const (
+	unquoted     = "" // all of them
+	doubleQuoted = "$`\"\\"
+)
+
+func (e *expansion) parts(parts []syntax.WordPart, escapes string) {
 	for i, part := range parts {
 		start := int(part.Pos().Offset())
 		switch part := part.(type) {
 		case *syntax.Lit:
 			text := part.Value
-			if i == 0 && !quoted && (text == "~" || strings.HasPrefix(text, "~/")) {
+			if i == 0 && escapes == unquoted && (text == "~" || strings.HasPrefix(text, "~/")) {
 				home, _ := e.vars.get("HOME")
 				e.value(home, part)
 				text, start = text[1:], start+1
 			}
-			e.unescape(text, start, quoted)
+			e.unescape(text, start, escapes)
 		case *syntax.SglQuoted:
 			if part.Dollar {
 				e.value(Word{Text: Unknown}, part)
@@ -125,17 +150,13 @@ func (e *expansion) parts(parts []syntax.WordPart, quoted bool) {
 				e.literal(part.Value, start+1)
 			}
 		case *syntax.DblQuoted:
-			e.parts(part.Parts, true)
+			e.parts(part.Parts, doubleQuoted)
 		case *syntax.ParamExp:
 			e.value(e.parameter(part), part)
 		case *syntax.CmdSubst:
-			value := Word{Text: Unknown, Computed: e.rangeOf(part)}
-			if out := e.subshell(part.Stmts, output{}); out.known {
-				value.Text = strings.TrimRight(out.text, "\n")
-			}
-			e.value(value, part)
+			e.value(Word{Text: strings.TrimRight(e.capture(part.Stmts), "\n"), Computed: e.rangeOf(part)}, part)
 		case *syntax.ProcSubst:
-			e.subshell(part.Stmts, output{})
+			e.capture(part.Stmts)
 			e.value(Word{Text: Unknown}, part)
 		default:
 			e.value(Word{Text: Unknown}, part)
@@ -143,10 +164,18 @@ func (e *expansion) parts(parts []syntax.WordPart, quoted bool) {
 	}
 }
 
-func (e *expansion) unescape(text string, start int, quoted bool) {
+func (t *tracer) capture(list []*syntax.Stmt) string {
+	context := t.Context
+	t.Captured = true
+	out := t.subshell(list, unknownOutput())
+	t.Context = context
+	return out.Text
+}
+
+func (e *expansion) unescape(text string, start int, escapes string) {
 	copied := 0
 	for i := 0; i < len(text)-1; i++ {
-		if text[i] == '\\' && (!quoted || strings.IndexByte("$`\"\\", text[i+1]) >= 0) {
+		if text[i] == '\\' && (escapes == unquoted || strings.IndexByte(escapes, text[i+1]) >= 0) {
 			e.literal(text[copied:i], start+copied)
 			i++
 			copied = i

@@ -1,37 +1,118 @@
 package shell
 
-import "strings"
+import (
+	"slices"
+	"strings"
 
-// A Write is a file that a script creates or changes.
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A Write is a file or directory that a script creates or changes.
 type Write struct {
-	Path   Word
-	Append bool
+	Path Word
+	// Content is what is written, as far as that is known.
+	Content Word
+	Append  bool
+	// IsDir marks a directory that is made, or filled as by tar or git clone.
+	IsDir bool
+	Context
+	// By is the command that writes, or nil for a redirection.
+	By *Command
+	// Order is how many commands have started by then.
+	Order int
 }
 
-func (t *tracer) write(file Word, appends bool) {
-	if strings.HasPrefix(file.Text, "/dev/") {
+func (t *tracer) write(w Write) {
+	if strings.HasPrefix(w.Path.Text, "/dev/") || w.Path.Text == "-" || w.Path.Text == "" {
 		return
 	}
-	if !file.IsAbs() && !strings.HasPrefix(file.Text, Unknown) {
-		if dir, set := t.vars.get("PWD"); set {
-			file.Text = dir.Text + "/" + strings.TrimPrefix(file.Text, "./")
-			if file.Computed == (Range{}) {
-				file.Computed = dir.Computed
-			}
-		}
+	dir, set := t.vars.get("PWD")
+	w.Path, w.Order = resolve(w.Path, dir, set), len(t.Commands)
+	t.Writes = append(t.Writes, w)
+}
+
+// redirect returns what is left of a statement's output.
+func (t *tracer) redirect(r *syntax.Redirect, out output) output {
+	isStdout := r.N == nil || r.N.Value == "1"
+	w := Write{Path: t.word(r.Word), Content: out.Word, Append: r.Op == syntax.AppOut || r.Op == syntax.AppAll, Context: t.Context}
+	if !isStdout {
+		w.Content = Word{Text: Unknown}
 	}
-	t.Writes = append(t.Writes, Write{file, appends})
+	if r.Op != syntax.DplOut && r.Op != syntax.DplIn {
+		t.write(w)
+	}
+	if isStdout {
+		return output{}
+	}
+	return out
 }
 
 func (t *tracer) writesOf(c *Command) {
+	w := Write{Content: Word{Text: Unknown}, Context: c.Context, By: c}
+	var paths []Word
 	switch c.Name {
-	case "tee", "touch":
-		for _, file := range c.Operands() {
-			t.write(file, c.Name == "tee" && c.HasFlag('a', "--append"))
+	case "tee":
+		paths, w.Content, w.Append = c.Operands(), c.Stdin, c.HasFlag('a', "--append")
+	case "touch":
+		paths = c.Operands("-d", "-r", "-t")
+	case "mkdir":
+		paths, w.IsDir = c.Operands("-m", "--mode"), true
+	case "cp", "mv", "install", "ln", "rsync":
+		paths, w.IsDir = c.destinations()
+	case "curl":
+		paths = c.Option('o', "--output")
+	case "wget":
+		paths = c.Option('O', "--output-document")
+	case "gpg":
+		paths = c.Option('o', "--output")
+	case "tar":
+		if len(c.Args) > 0 && (strings.Contains(strings.TrimLeft(c.Args[0].Text, "-"), "x") || c.HasFlag('x', "--extract")) {
+			paths, w.IsDir = c.Option('C', "--directory"), true
 		}
-	case "cp", "mv", "install", "ln":
-		if files := c.Operands("-m", "-o", "-g"); len(files) > 1 && !c.HasFlag('t', "--target-directory") {
-			t.write(files[len(files)-1], false)
+	case "unzip":
+		paths, w.IsDir = c.Option('d', ""), true
+	case "git":
+		if operands := c.Operands("-b", "--branch", "--depth", "-c", "-C", "--filter"); len(operands) == 3 && operands[0].Text == "clone" {
+			paths, w.IsDir = operands[2:], true
+		}
+	case "python", "python3", "uv":
+		if i := slices.IndexFunc(c.Args, func(arg Word) bool { return arg.Text == "venv" }); i >= 0 && i+1 < len(c.Args) && c.Args[len(c.Args)-1].IsAbs() {
+			paths, w.IsDir = c.Args[len(c.Args)-1:], true
+		}
+	case "sed":
+		if operands := c.Operands("-e"); c.HasFlag('i', "--in-place") && len(operands) > 0 {
+			paths = operands[len(operands)-1:]
 		}
 	}
+	for _, w.Path = range paths {
+		t.write(w)
+	}
+}
+
+// destinations returns where cp or a command like it writes.
+func (c *Command) destinations() (paths []Word, isDir bool) {
+	if dirs := c.Option('t', "--target-directory"); len(dirs) > 0 && c.Name != "rsync" {
+		return dirs, true
+	}
+	files := c.FileOperands()
+	switch {
+	case c.Name == "install" && c.HasFlag('d', "--directory"):
+		return files, true
+	case len(files) < 2:
+		return nil, false
+	}
+	last := files[len(files)-1]
+	return []Word{last}, strings.HasSuffix(last.Text, "/") || c.HasFlag('r', "") || c.HasFlag('R', "") || c.HasFlag('a', "")
+}
+
+// FileOperands is Operands for cp, install and the like, whose -m, -o, -g and
+// -t take a value even at the end of a cluster.
+func (c *Command) FileOperands() []Word {
+	var valued []string
+	for _, arg := range c.Args {
+		if n := len(arg.Text); n > 1 && arg.Text[0] == '-' && arg.Text[1] != '-' && c.Name != "rsync" && strings.IndexByte("mogt", arg.Text[n-1]) >= 0 {
+			valued = append(valued, arg.Text)
+		}
+	}
+	return c.Operands(valued...)
 }

@@ -1,0 +1,173 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A loop over at most this many known words is followed once for each.
+const maxUnrolled = 16
+
+func (t *tracer) command(cmd syntax.Command, stdin output) output {
+	switch cmd := cmd.(type) {
+	case nil:
+		return output{}
+	case *syntax.CallExpr:
+		return t.call(cmd, stdin)
+	case *syntax.BinaryCmd:
+		return t.binary(cmd, stdin)
+	case *syntax.Block:
+		return t.statements(cmd.Stmts, stdin)
+	case *syntax.Subshell:
+		return t.subshell(cmd.Stmts, stdin)
+	case *syntax.DeclClause:
+		for _, assign := range cmd.Args {
+			t.assign(assign, true)
+		}
+		return output{}
+	case *syntax.TimeClause:
+		if cmd.Stmt != nil {
+			return t.statement(cmd.Stmt, stdin)
+		}
+	case *syntax.TestClause:
+		t.test(cmd)
+	default:
+		t.control(cmd)
+	}
+	return unknownOutput()
+}
+
+func (t *tracer) binary(cmd *syntax.BinaryCmd, stdin output) output {
+	if cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll {
+		return t.subshell([]*syntax.Stmt{cmd.Y}, t.statement(cmd.X, stdin))
+	}
+	first := len(t.Commands)
+	if cmd.Op == syntax.OrStmt && !leaves(cmd.Y, true) {
+		t.condition(cmd.X)
+	} else {
+		t.statement(cmd.X, stdin)
+	}
+	// In "a && b && c" each step is expected to run, unless one of them is a test.
+	if cmd.Op == syntax.AndStmt && (len(t.Commands) == first || !t.Commands[len(t.Commands)-1].isTest() && !t.Commands[len(t.Commands)-1].Guarded) {
+		t.statement(cmd.Y, unknownOutput())
+	} else {
+		t.maybe(cmd.Y)
+	}
+	return unknownOutput()
+}
+
+// test records [[ … ]] as the test command, with the words in it.
+func (t *tracer) test(clause *syntax.TestClause) {
+	words := []Word{{Text: "test", Range: t.rangeOf(clause)}}
+	syntax.Walk(clause.X, func(n syntax.Node) bool {
+		word, isWord := n.(*syntax.Word)
+		if isWord {
+			words = append(words, t.word(word))
+		}
+		return !isWord
+	})
+	t.run(words, Word{})
+}
+
+func (t *tracer) control(cmd syntax.Command) {
+	switch cmd := cmd.(type) {
+	case *syntax.IfClause:
+		for clause := cmd; clause != nil; clause = clause.Else {
+			t.condition(clause.Cond...)
+			t.maybe(clause.Then...)
+		}
+	case *syntax.CaseClause:
+		t.word(cmd.Word)
+		for _, item := range cmd.Items {
+			t.maybe(item.Stmts...)
+		}
+	case *syntax.WhileClause:
+		t.condition(cmd.Cond...)
+		endless := t.Endless
+		t.Endless = endless || isEndless(cmd)
+		t.maybe(cmd.Do...)
+		t.Endless = endless
+	case *syntax.ForClause:
+		t.loop(cmd)
+	case *syntax.FuncDecl:
+		t.maybe(cmd.Body)
+	}
+}
+
+func (t *tracer) loop(loop *syntax.ForClause) {
+	iter, overWords := loop.Loop.(*syntax.WordIter)
+	if !overWords {
+		t.maybe(loop.Do...)
+		return
+	}
+	items := t.words(iter.Items)
+	isDynamic := func(item Word) bool { return !item.Known() || strings.ContainsAny(item.Text, "*?[ \n") }
+	if t.unrolled || len(items) == 0 || len(items) > maxUnrolled || slices.ContainsFunc(items, isDynamic) {
+		t.vars.set(iter.Name.Value, Word{Text: Unknown})
+		t.maybe(loop.Do...)
+		return
+	}
+	t.unrolled = true
+	for _, item := range items {
+		t.vars.set(iter.Name.Value, item)
+		t.statements(loop.Do, unknownOutput())
+	}
+	t.unrolled = false
+}
+
+func (t *tracer) condition(list ...*syntax.Stmt) {
+	tolerated := t.Tolerated
+	t.Tolerated = true
+	t.statements(list, unknownOutput())
+	t.Tolerated = tolerated
+}
+
+// maybe follows code that may not run. What it assigns is then known only as
+// far as it agrees with the value before. If it ends the script with success,
+// all that follows is guarded too.
+func (t *tracer) maybe(list ...*syntax.Stmt) {
+	mark, guarded := t.vars.mark(), t.Guarded
+	t.Guarded = true
+	t.statements(list, unknownOutput())
+	t.Guarded = guarded || len(list) > 0 && leaves(list[len(list)-1], false)
+	t.vars.blur(mark)
+}
+
+func (t *tracer) subshell(list []*syntax.Stmt, stdin output) output {
+	mark, context := t.vars.mark(), t.Context
+	out := t.statements(list, stdin)
+	t.vars.restore(mark)
+	t.Context = context
+	return out
+}
+
+// leaves reports whether a statement ends in exit: a failing one, or else one
+// that succeeds.
+func leaves(stmt *syntax.Stmt, failing bool) bool {
+	switch cmd := stmt.Cmd.(type) {
+	case *syntax.Block:
+		return len(cmd.Stmts) > 0 && leaves(cmd.Stmts[len(cmd.Stmts)-1], failing)
+	case *syntax.CallExpr:
+		if len(cmd.Args) > 0 && cmd.Args[0].Lit() == "exit" {
+			return failing == (len(cmd.Args) > 1 && cmd.Args[1].Lit() != "0")
+		}
+	}
+	return false
+}
+
+func isEndless(loop *syntax.WhileClause) bool {
+	if loop.Until || len(loop.Cond) != 1 {
+		return false
+	}
+	call, isCall := loop.Cond[0].Cmd.(*syntax.CallExpr)
+	endless := isCall && len(call.Args) > 0 && slices.Contains([]string{"true", ":", "sleep"}, call.Args[0].Lit())
+	syntax.Walk(loop, func(n syntax.Node) bool {
+		if call, isCall := n.(*syntax.CallExpr); isCall && len(call.Args) > 0 && slices.Contains([]string{"break", "exit", "return"}, call.Args[0].Lit()) {
+			endless = false
+		}
+		return endless
+	})
+	return endless
+}
