@@ -1,8 +1,65 @@
 package lint
 
-// imageFacts is what the spec and the Dockerfile say about the kit's image.
-type imageFacts struct{}
+import (
+	"strings"
 
-func readImageFacts(*pass) *imageFacts { return &imageFacts{} }
+	"github.com/cursorkit/cursorkit/kitspec"
+)
 
 var imageRules = []*Rule{}
+
+// imageFacts is what the spec and the Dockerfile say about the kit's image.
+type imageFacts struct {
+	// dockerfile is nil unless the kit has one that parses. If it does not, unreadable says why.
+	dockerfile *dockerfile
+	unreadable *dockerfileError
+	// base is the image that the Dockerfile starts from, or else the one that the kit runs in.
+	base     imageName
+	template bool
+	text     string
+}
+
+func readImageFacts(p *pass) *imageFacts {
+	f := &imageFacts{}
+	image := p.composed.Sandbox.Image.Value
+	if image == "" { // a mixin, or a child of a built-in agent
+		f.template = !strings.Contains(p.kit.Extends.Value, "/")
+	} else {
+		f.base, _ = parseImageName(image)
+		f.template = f.base.isTemplate()
+	}
+	if p.in.Dockerfile == nil || p.kit.Kind.Value == kitspec.KindMixin {
+		return f
+	}
+	f.text, f.template = string(p.in.Dockerfile.Data), false
+	if f.dockerfile, f.unreadable = readDockerfile(p); f.dockerfile != nil {
+		f.base, _ = parseImageName(f.dockerfile.final.root.base)
+	}
+	return f
+}
+
+// isTemplate reports whether the kit runs on, or is a mixin for, one of
+// Docker's templates with nothing known to be added.
+func (f *imageFacts) isTemplate() bool { return f.template }
+
+// mentions reports whether the Dockerfile has a word, other than as part of a longer one.
+func (f *imageFacts) mentions(word string) bool { return hasWholeWord(f.text, word) }
+
+func hasWholeWord(text, word string) bool {
+	for from := 0; word != ""; {
+		at := strings.Index(text[from:], word)
+		if at < 0 {
+			break
+		}
+		start, end := from+at, from+at+len(word)
+		if (start == 0 || !isLetterOrDigit(rune(text[start-1]))) && (end == len(text) || !isLetterOrDigit(rune(text[end]))) {
+			return true
+		}
+		from = end
+	}
+	return false
+}
+
+func isLetterOrDigit(r rune) bool {
+	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9'
+}

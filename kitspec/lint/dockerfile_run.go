@@ -1,0 +1,98 @@
+package lint
+
+import (
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/moby/buildkit/frontend/dockerfile/instructions"
+
+	"github.com/cursorkit/cursorkit/internal/shell"
+	"github.com/cursorkit/cursorkit/internal/textfile"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+// A buildRun is a RUN instruction, and what its script does.
+type buildRun struct {
+	*shell.Trace
+	stage  *buildStage
+	source string
+	file   *textfile.File
+	// pieces says where each stretch of source is in the file.
+	pieces []runPiece
+}
+
+type runPiece struct{ inSource, inFile int }
+
+// traceRun joins the instruction's lines as BuildKit does, but keeps their places.
+func (d *dockerfile) traceRun(s *buildStage, c *instructions.RunCommand) *buildRun {
+	run := &buildRun{stage: s, file: d.file}
+	var source strings.Builder
+	add := func(text string, offset int) {
+		run.pieces = append(run.pieces, runPiece{source.Len(), offset})
+		source.WriteString(text)
+	}
+	lines := c.Location()
+	_, start := d.file.Line(lines[0].Start.Line)
+	if !c.PrependShell {
+		run.source, run.pieces = strings.Join(c.CmdLine, " "), []runPiece{{0, start}}
+		if line, _ := d.file.Line(lines[0].Start.Line); len(c.CmdLine) > 0 {
+			last := c.CmdLine[len(c.CmdLine)-1]
+			run.pieces[0].inFile += max(strings.LastIndex(line, last)-(len(run.source)-len(last)), 0)
+		}
+		run.Trace = shell.FromArgv(c.CmdLine).Trace(s.variables.lookup)
+		return run
+	}
+	if slices.ContainsFunc(s.shell, func(arg string) bool { return strings.Contains(arg, "pipefail") }) {
+		add("set -o pipefail\n", start)
+	}
+	onlyHeredoc := len(c.Files) == 1 && len(c.CmdLine) == 1 && strings.HasPrefix(c.CmdLine[0], "<<") && len(strings.Fields(c.CmdLine[0])) == 1
+	continued, started := true, false
+	for i, r := range lines {
+		line, offset := d.file.Line(r.Start.Line)
+		switch {
+		case !continued && onlyHeredoc && i == len(lines)-1:
+		case !continued:
+			add(line+"\n", offset)
+		case strings.TrimSpace(line) != "" && !isCommentLine(line):
+			line, continued = strings.CutSuffix(strings.TrimRight(line, " \t"), string(d.escape))
+			if !started {
+				script := withoutRunOptions(line, i == 0)
+				line, offset, started = script, offset+len(line)-len(script), script != ""
+			}
+			if !continued {
+				line += "\n"
+			}
+			if !onlyHeredoc {
+				add(line, offset)
+			}
+		}
+	}
+	if run.source = source.String(); onlyHeredoc && isForeignScript(c.Files[0].Data) {
+		run.source = ""
+	}
+	run.Trace = shell.Parse(run.source).Trace(s.variables.lookup)
+	return run
+}
+
+func withoutRunOptions(line string, hasKeyword bool) string {
+	for line = strings.TrimLeft(line, " \t"); hasKeyword || strings.HasPrefix(line, "--"); hasKeyword = false {
+		line = strings.TrimLeft(strings.TrimLeftFunc(line, func(r rune) bool { return r != ' ' && r != '\t' }), " \t")
+	}
+	return line
+}
+
+func isForeignScript(script string) bool {
+	first, _, _ := strings.Cut(script, "\n")
+	return strings.HasPrefix(first, "#!") && !hasWholeWord(first, "sh") && !hasWholeWord(first, "bash")
+}
+
+// span returns where part of the script is written.
+func (run *buildRun) span(r shell.Range) kitspec.Span {
+	inFile := func(offset int) int {
+		after := sort.Search(len(run.pieces), func(i int) bool { return run.pieces[i].inSource > offset })
+		piece := run.pieces[max(after-1, 0)]
+		return min(piece.inFile+offset-piece.inSource, len(run.file.Text))
+	}
+	return spanIn(run.file, inFile(r.Start), min(inFile(max(r.End-1, r.Start))+1, len(run.file.Text)))
+}

@@ -1,0 +1,87 @@
+package lint
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
+)
+
+// An imageName is a reference taken apart. On Docker Hub the repository has no
+// registry and no "library/".
+type imageName struct{ repository, tag, digest string }
+
+const maxImageName, maxImageTag = 255, 128
+
+// parseImageName follows the grammar of the Docker engine.
+func parseImageName(ref string) (imageName, error) {
+	if strings.Contains(ref, "://") {
+		return imageName{}, errors.New("it starts with a scheme")
+	}
+	var n imageName
+	var pinned bool
+	if n.repository, n.digest, pinned = strings.Cut(ref, "@"); pinned && !isImageDigest(n.digest) {
+		return imageName{}, errors.New(`a digest is "sha256:" and 64 hexadecimal digits`)
+	}
+	if colon := strings.LastIndexByte(n.repository, ':'); colon > strings.LastIndexByte(n.repository, '/') {
+		if n.repository, n.tag = n.repository[:colon], n.repository[colon+1:]; !isImageTag(n.tag) {
+			return imageName{}, errors.New(`a tag is 1 to 128 letters, digits, "_", "." and "-", and starts with neither of the last two`)
+		}
+	}
+	path := n.repository
+	if host, rest, nested := strings.Cut(path, "/"); nested && (strings.ContainsAny(host, ".:") || host != strings.ToLower(host)) {
+		if _, err := netpolicy.ParseTarget(host); err != nil {
+			return imageName{}, errors.New("its registry is not a host")
+		}
+		if path = rest; host == "docker.io" || host == "index.docker.io" {
+			n.repository = rest
+		}
+	}
+	if path != strings.ToLower(path) {
+		return imageName{}, errors.New("a repository is in lower case")
+	}
+	for segment := range strings.SplitSeq(path, "/") {
+		if !isRepositorySegment(segment) || len(path) > maxImageName {
+			return imageName{}, errors.New(`a repository is up to 255 letters and digits, joined by "/", ".", "_" or "-"`)
+		}
+	}
+	n.repository = strings.TrimPrefix(n.repository, "library/")
+	return n, nil
+}
+
+func isImageDigest(digest string) bool {
+	algorithm, hex, _ := strings.Cut(digest, ":")
+	sized := algorithm == "sha256" && len(hex) == 64 || algorithm == "sha384" && len(hex) == 96 || algorithm == "sha512" && len(hex) == 128
+	return sized && strings.Trim(hex, "0123456789abcdef") == ""
+}
+
+func isImageTag(tag string) bool {
+	return tag != "" && len(tag) <= maxImageTag && tag[0] != '.' && tag[0] != '-' &&
+		!strings.ContainsFunc(tag, func(r rune) bool { return !isLetterOrDigit(r) && !strings.ContainsRune("_.-", r) })
+}
+
+func isRepositorySegment(segment string) bool {
+	for separator := range strings.FieldsFuncSeq(segment, isLetterOrDigit) {
+		if separator != "." && separator != "_" && separator != "__" && strings.Trim(separator, "-") != "" {
+			return false
+		}
+	}
+	return segment != "" && strings.Trim(segment, "._-") == segment
+}
+
+// isTemplate reports whether this is one of Docker's sandbox templates.
+func (n imageName) isTemplate() bool {
+	return n.repository == "docker/sandbox-templates" || n.repository == "sbx/shell-image" || n.repository == "sbx/shell-docker-image"
+}
+
+// isOfficial reports whether this is a well-known distribution or language
+// image. Those run as root and have no Docker engine.
+func (n imageName) isOfficial() bool {
+	return n.isDebianBased() || slices.Contains([]string{"scratch", "ubuntu", "alpine", "busybox", "fedora"}, n.repository)
+}
+
+// isDebianBased reports whether the repository's default variant is Debian.
+func (n imageName) isDebianBased() bool {
+	return slices.Contains([]string{"debian", "node", "python", "golang", "rust", "ruby", "php"}, n.repository)
+}
