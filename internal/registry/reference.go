@@ -13,6 +13,9 @@ import (
 // ParseReference parses REGISTRY/REPOSITORY[:TAG][@DIGEST], with Docker's
 // defaults: Docker Hub and the tag "latest".
 func (c *Client) ParseReference(s string) (name.Reference, error) {
+	if shown := Redact(s); shown != s {
+		return nil, fmt.Errorf("the reference %q was given with credentials; leave them out, and run \"docker login\"", shown)
+	}
 	full := s
 	if host, rest, ok := strings.Cut(s, "/"); ok && isDockerHub(host) {
 		full = name.DefaultRegistry + "/" + rest

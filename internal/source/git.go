@@ -29,15 +29,15 @@ type gitRef struct {
 func parseGitRef(ref string) (gitRef, error) {
 	address, fragment, _ := strings.Cut(strings.TrimPrefix(ref, "git+"), "#")
 	u, err := url.Parse(address)
-	if err != nil || u.Opaque != "" || !slices.Contains([]string{"https", "ssh", "http", "file"}, u.Scheme) {
+	if err != nil || u.Opaque != "" || !strings.Contains(address, "://") || !slices.Contains([]string{"https", "ssh", "http", "file"}, u.Scheme) {
 		// The reference is not echoed: it may hold a token.
 		return gitRef{}, errors.New("a git reference is git+https://HOST/REPO.git#ref=REVISION&dir=DIR, or the same with git+ssh or git+file")
 	}
-	public := *u
-	if _, hasPassword := u.User.Password(); hasPassword || u.Scheme != "ssh" {
-		public.User = nil
+	g := gitRef{url: u, label: strings.TrimSuffix(Redact(ref), "#")}
+	// ssh would take it for part of the user's name, and print it.
+	if _, hasPassword := u.User.Password(); hasPassword && u.Scheme == "ssh" {
+		return gitRef{}, fmt.Errorf("%s: an SSH URL cannot hold a password; use a key, or git+https", g.label)
 	}
-	g := gitRef{url: u, label: strings.TrimSuffix("git+"+public.String()+"#"+fragment, "#")}
 	options, err := url.ParseQuery(fragment)
 	g.revision, g.dir = cmp.Or(options.Get("ref"), "HEAD"), path.Clean(options.Get("dir"))
 	options.Del("ref")
@@ -103,9 +103,6 @@ func (g gitRef) clone(ctx context.Context, dir string) error {
 			"-c", "core.autocrlf=false", "-c", "core.hooksPath=" + os.DevNull,
 			"-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60",
 		}, args...)...)
-		if err != nil && g.url.User != nil && g.url.Scheme != "ssh" {
-			err = errors.New(strings.ReplaceAll(err.Error(), g.url.User.Username(), "***"))
-		}
 		return err
 	}
 	if err := run("init", "--quiet"); err != nil {
@@ -152,7 +149,11 @@ func git(ctx context.Context, dir string, args ...string) (string, error) {
 	case errors.Is(err, exec.ErrNotFound):
 		return "", errors.New("git is not installed, or not on PATH")
 	case err != nil:
-		return "", fmt.Errorf("git: %s", cmp.Or(strings.Join(strings.Fields(stderr.String()), " "), err.Error()))
+		message := strings.Fields(stderr.String())
+		for i, word := range message {
+			message[i] = Redact(word)
+		}
+		return "", fmt.Errorf("git: %s", cmp.Or(strings.Join(message, " "), err.Error()))
 	}
 	return strings.TrimSpace(string(out)), nil
 }

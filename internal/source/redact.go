@@ -1,14 +1,6 @@
 package source
 
-import "strings"
+import "github.com/cursorkit/cursorkit/internal/registry"
 
-// Redact returns a reference without the credentials that its URL may carry.
-func Redact(ref string) string {
-	scheme, rest, isURL := strings.Cut(ref, "://")
-	authority, _, _ := strings.Cut(rest, "/")
-	at := strings.LastIndexByte(authority, '@')
-	if !isURL || at < 0 || strings.HasSuffix(scheme, "ssh") && !strings.Contains(authority[:at], ":") {
-		return ref
-	}
-	return scheme + "://" + rest[at+1:]
-}
+// Redact returns a reference without the credentials that it may carry.
+func Redact(ref string) string { return registry.Redact(ref) }

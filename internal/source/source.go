@@ -90,9 +90,9 @@ func locate(ref string) (string, fs.FileInfo, error) {
 	case looksLikeRegistry(ref):
 		return "", nil, nil
 	case errors.Is(err, fs.ErrNotExist):
-		return "", nil, fmt.Errorf("%s: no such file or directory; for a published kit write REGISTRY/REPOSITORY:TAG", ref)
+		return "", nil, fmt.Errorf("%s: no such file or directory; for a published kit write REGISTRY/REPOSITORY:TAG", Redact(ref))
 	}
-	return "", nil, fmt.Errorf("%s: %w", ref, errors.Unwrap(err))
+	return "", nil, fmt.Errorf("%s: %w", Redact(ref), errors.Unwrap(err))
 }
 
 // looksLikeRegistry asks for a host, tag or digest, so that a mistyped path is

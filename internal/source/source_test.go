@@ -3,6 +3,8 @@ package source
 import (
 	"fmt"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/cursorkit/cursorkit/internal/registry"
 	"github.com/cursorkit/cursorkit/internal/testrig"
 )
 
@@ -131,6 +134,22 @@ func TestOpenGit(t *testing.T) {
 	for _, fragment := range []string{"ref=nope", "ref=--force", "dir=..", "dir=out", "dir=nope", "branch=v1"} {
 		if _, err := Open(t.Context(), nil, repo+"#"+fragment); err == nil {
 			t.Errorf("%s was accepted", fragment)
+		}
+	}
+}
+
+func TestGitErrorsHideCredentials(t *testing.T) {
+	testrig.Need(t, "git")
+	testrig.Setenv(t, []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS="})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("WWW-Authenticate", "Basic")
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
+	defer server.Close()
+	for _, form := range []string{"hunter2@%s/r", ":hunter2@%s/r", "t:hunter2@%s/r", "me:x@%s/r?token=hunter2"} {
+		_, err := Open(t.Context(), registry.New(registry.Options{}), "git+http://"+fmt.Sprintf(form, server.Listener.Addr()))
+		if text := fmt.Sprint(err); strings.Contains(text, "hunter2") || !strings.Contains(text, "fatal: ") {
+			t.Errorf("%s: %v", form, err)
 		}
 	}
 }
