@@ -34,3 +34,29 @@ CMD ["/home/agent/count"]
 		t.Errorf("the entrypoint printed %q", got)
 	}
 }
+
+func TestBuildAndLoad(t *testing.T) {
+	for _, engine := range []string{"docker", "podman"} {
+		t.Run(engine, func(t *testing.T) {
+			testrig.Need(t, engine)
+			reg := testrig.MemoryRegistry(t)
+			kit := t.TempDir()
+			testrig.WriteFile(t, filepath.Join(kit, "spec.yaml"), `{schemaVersion: "2", kind: sandbox, name: loaded, sandbox: {image: "localhost/team/loaded:1"}}`)
+			testrig.WriteFile(t, filepath.Join(kit, "Dockerfile"), "FROM "+reg.Push(t, "base:1", testrig.BaseImage(t))+"\nCOPY <<EOF /note\nloaded\nEOF\n")
+			env := testrig.NoEngines(t)
+			if engine == "docker" {
+				env = append(env, "DOCKER_HOST="+testrig.StartDocker(t))
+			} else {
+				env = append(env, testrig.Containers(t)...)
+			}
+			for name, flags := range map[string][]string{"localhost/team/loaded:1": nil, "short": {"-t", "short"}} {
+				if got := mustCursorkit(t, env, append([]string{"build", kit, "--load"}, flags...)...); got != name+"\n" {
+					t.Errorf("build printed %q, want %q", got, name)
+				}
+				if got := testrig.Run(t, env, engine, "run", "--rm", "--pull=never", "--network=none", name, "cat", "/note"); got != "loaded\n" {
+					t.Errorf("%s printed %q", name, got)
+				}
+			}
+		})
+	}
+}

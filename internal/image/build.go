@@ -44,6 +44,7 @@ type Input struct {
 }
 
 // Builder turns a Dockerfile into an index with one image per platform.
+// It takes a Request with its defaults filled in.
 type Builder interface {
 	Name() string
 	Build(ctx context.Context, req Request) (*Result, error)
@@ -104,7 +105,7 @@ type nativeBuilder struct{ client *registry.Client }
 func (nativeBuilder) Name() string { return nativeName }
 
 func (b nativeBuilder) Build(ctx context.Context, req Request) (*Result, error) {
-	built, err := native.Build(ctx, b.client, native.Options(req.withDefaults()))
+	built, err := native.Build(ctx, b.client, native.Options(req))
 	if err != nil {
 		return nil, err
 	}

@@ -76,7 +76,6 @@ func (b *engineBuilder) Name() string {
 }
 
 func (b *engineBuilder) Build(ctx context.Context, req Request) (*Result, error) {
-	req = req.withDefaults()
 	scan, err := scanForEngine(req)
 	if err != nil {
 		return nil, err

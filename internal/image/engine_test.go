@@ -41,7 +41,7 @@ func buildWithEngine(t *testing.T, name string, req Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return builder.Build(t.Context(), req)
+	return builder.Build(t.Context(), req.withDefaults())
 }
 
 func wantEngineError(t *testing.T, err error, parts ...string) {

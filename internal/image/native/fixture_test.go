@@ -138,13 +138,16 @@ func newFixture(t testing.TB, reg *testrig.Registry) *fixture {
 		`l pkg/link 777 501:20 "run"`, `f unlisted/deep/file 600 501:20 "deep"`)
 	zw, err := zstd.NewWriter(nil)
 	check(t, err)
+	bzipped, err := os.ReadFile("testdata/note.tar.bz2") // Go cannot write bzip2.
+	check(t, err)
 	for name, content := range map[string]string{
 		"a.txt": "a", "b.txt": "b", "run.sh": "#!/bin/sh\n", "with space.md": "space", ".hidden": "h", "empty": "",
 		"dir/one.txt": "1", "dir/sub/two.txt": "2", "dir/sub/skip.log": "log", "dir/ünï.md": "u", "tree/agent/.local/x": "x",
 		"secret/key": "key", "secret/deep/public": "public", "secret/other/key": "key",
 		".dockerignore": "# comment\n**/*.log\nsecret\n!secret/deep/public\n",
 		"ar/pkg.tar":    string(pkg), "ar/pkg.tar.gz": string(gzipped(t, pkg)), "ar/pkg.tar.zst": string(zw.EncodeAll(pkg, nil)),
-		"ar/text.gz": string(gzipped(t, []byte("not an archive"))), "ar/nothing.tar": string(tarOf(t)),
+		"ar/note.tar.bz2": string(bzipped),
+		"ar/text.gz":      string(gzipped(t, []byte("not an archive"))), "ar/nothing.tar": string(tarOf(t)),
 		"ar/special.tar": string(tarOf(t, `p fifo 644 1:2`, `c null 666 0:0`, `x cap 755 0:0 "cap"`, `f /rooted 644 0:0 "r"`,
 			`f twice 644 0:0 "first"`, `f twice 600 3:3 "second"`, `d sgid 2770 0:50`, `f sgid/implied/f 644 0:0 "f"`,
 			`d real 755 0:0`, `l alias 777 0:0 "real"`, `f alias/through 644 0:0 "t"`)),

@@ -137,6 +137,24 @@ func TestHostileArchives(t *testing.T) {
 	}
 }
 
+func TestBzip2(t *testing.T) {
+	f := newFixture(t, testrig.MemoryRegistry(t))
+	files := snapshots(t, mustBuild(t, f.request(t, "ADD ar/note.tar.bz2 /")).Index)["linux/amd64"].Files
+	if got := files["/pkg/note"]; !strings.HasPrefix(got, "-rw-r----- 501:20 bzip2") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestArchiveEntryLimit(t *testing.T) {
+	// Gzip members can be joined, so a thousand entries need compressing only once.
+	header := tarOf(t, `d a 755 0:0`)[:512]
+	million := bytes.Repeat(gzipped(t, bytes.Repeat(header, 1000)), 1000)
+	f := &fixture{context: t.TempDir()}
+	testrig.WriteFile(t, f.path("many.tgz"), string(million)+string(gzipped(t, header)))
+	_, err := buildWith(t, "auto", f.request(t, "FROM scratch\nADD many.tgz /"))
+	wantError(t, err, false, `Dockerfile:2: unpacking "many.tgz": it has more than the limit of 1,000,000 entries`)
+}
+
 func TestLinksCannotLeaveTheContext(t *testing.T) {
 	f := newFixture(t, testrig.MemoryRegistry(t))
 	outside := testrig.WriteFile(t, t.TempDir()+"/private", "private")

@@ -87,6 +87,9 @@ func (b *build) newPlan(platform v1.Platform) (*plan, error) {
 		p.stages, p.target = append(p.stages, s), s
 	}
 	if b.Target != "" {
+		if len(p.byName) == 0 {
+			return nil, b.at(nil, fmt.Errorf("there is no stage %q; name one with FROM … AS %[1]s, or leave out the target", b.Target))
+		}
 		if p.target = p.byName[strings.ToLower(b.Target)]; p.target == nil {
 			return nil, b.at(nil, fmt.Errorf("there is no stage %q; the named stages are %q", b.Target, slices.Sorted(maps.Keys(p.byName))))
 		}
