@@ -80,6 +80,14 @@ func build(c *cli.Context) error {
 	if c.Bool("push") && c.Bool("load") {
 		return usageError(c, "pass --push or --load, not both")
 	}
+	for _, name := range c.StringSlice("tag") {
+		if c.Bool("load") && store.IsLayout(name) {
+			return usageError(c, "--load takes an image's name, and %q is a layout; leave out --load to write there", name)
+		}
+		if err := checkRefArg(name); err != nil && c.Bool("push") {
+			return usageError(c, "%v", err)
+		}
+	}
 	opts, err := parseBuildOptions(c)
 	if err != nil {
 		return err
@@ -121,6 +129,8 @@ func imageDestinations(c *cli.Context, p *release.Publisher, kit release.Kit) (n
 		names = []string{kit.ImageName()}
 	case kit.Spec.Sandbox.Image.Value == "":
 		return nil, nil, fmt.Errorf("%s has no sandbox.image; name the image with -t", kit.Spec.Path)
+	case kit.Spec.Sandbox.Image.IsPending():
+		return nil, nil, fmt.Errorf("sandbox.image in %s uses a kit argument that has no value; name the image with -t", kit.Spec.Path)
 	default:
 		names = []string{kit.Spec.Sandbox.Image.Value}
 	}

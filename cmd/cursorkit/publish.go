@@ -61,12 +61,18 @@ func publish(c *cli.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	kits := make([]release.Kit, len(refs))
-	for i, ref := range refs {
-		if kits[i], err = openKit(c, p, ref); err != nil {
+	var kits []release.Kit
+	var unread []release.Outcome
+	for _, ref := range refs {
+		switch kit, err := openKit(c, p, ref); {
+		case err == nil:
+			defer kit.Source.Close()
+			kits = append(kits, kit)
+		case c.Context.Err() != nil:
 			return err
+		default:
+			unread = append(unread, release.Outcome{Kit: source.Redact(ref), Error: err.Error()})
 		}
-		defer kits[i].Source.Close()
 	}
 	plan, err := p.Plan(kits, opts)
 	if err != nil {
@@ -75,13 +81,14 @@ func publish(c *cli.Context) (err error) {
 	if err := report.Findings(c.App.ErrWriter, plan.Findings, false); err != nil {
 		return err
 	}
-	return carryOut(c, p, plan)
+	return carryOut(c, p, plan, unread)
 }
 
-func carryOut(c *cli.Context, p *release.Publisher, plan *release.Plan) error {
+// carryOut runs the plan, and reports its kits after those that could not be read.
+func carryOut(c *cli.Context, p *release.Publisher, plan *release.Plan, unread []release.Outcome) error {
 	var outcomes []release.Outcome
 	failed := 0
-	err := p.Run(c.Context, plan, func(outcome release.Outcome) {
+	done := func(outcome release.Outcome) {
 		outcomes = append(outcomes, outcome)
 		if outcome.Image != nil && !c.Bool("json") {
 			printWritten(c, &outcome.Image.Written)
@@ -92,7 +99,11 @@ func carryOut(c *cli.Context, p *release.Publisher, plan *release.Plan) error {
 		} else if !c.Bool("json") {
 			printWritten(c, outcome.Artifact)
 		}
-	})
+	}
+	for _, outcome := range unread {
+		done(outcome)
+	}
+	err := p.Run(c.Context, plan, done)
 	if err == nil && c.Bool("json") {
 		err = report.JSON(c.App.Writer, struct {
 			Kits     []release.Outcome    `json:"kits"`

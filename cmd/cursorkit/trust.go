@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -53,6 +54,10 @@ func trust(c *cli.Context) error {
 	markers, err := markAll(spellings, c.Bool("check"))
 	if err != nil {
 		return err
+	}
+	// An absolute path may be another machine's, but a relative one is meant to be here.
+	if info, err := os.Stat(path); spellings[0] != path && (err != nil || !info.IsDir()) {
+		tell(c, "note: %s is not a directory; check the path", spellings[0])
 	}
 	var failure error
 	for _, m := range markers {

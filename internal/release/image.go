@@ -15,6 +15,7 @@ import (
 	"github.com/cursorkit/cursorkit/internal/image"
 	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/internal/store"
+	"github.com/cursorkit/cursorkit/kitspec"
 )
 
 // BuildOptions override the spec's sandbox.build.
@@ -55,6 +56,9 @@ func buildRequest(k Kit, opts BuildOptions) (*image.Request, error) {
 	req := &image.Request{Target: opts.Target, Platforms: opts.Platforms, BuildArgs: map[string]string{}}
 	var declared *source.Build
 	if build := k.Spec.Sandbox.Build; build != nil {
+		if err := checkResolved(build, opts); err != nil {
+			return nil, err
+		}
 		declared = &source.Build{Dockerfile: build.Dockerfile.Value, Context: build.Context.Value}
 		req.Target = cmp.Or(req.Target, build.Target.Value)
 		for _, arg := range build.Args {
@@ -78,6 +82,30 @@ func buildRequest(k Kit, opts BuildOptions) (*image.Request, error) {
 	}
 	req.Dockerfile, req.Context = found.Dockerfile, found.Context
 	return req, nil
+}
+
+// checkResolved refuses a value that waits for a kit argument, unless opts overrides it.
+// Arguments get their values when the kit is run, long after its image is built.
+func checkResolved(build *kitspec.Build, opts BuildOptions) error {
+	refuse := func(field, advice string) error {
+		return fmt.Errorf("sandbox.build.%s uses a kit argument that has no value until the kit is run; give the argument a default%s", field, advice)
+	}
+	for _, arg := range build.Args {
+		if _, given := opts.Args[arg.Name]; arg.IsPending() && !given {
+			return refuse("args."+arg.Name, ", or pass --build-arg "+arg.Name+"=VALUE")
+		}
+	}
+	switch {
+	case build.Context.IsPending():
+		return refuse("context", "")
+	case build.Dockerfile.IsPending():
+		return refuse("dockerfile", "")
+	case build.Target.IsPending() && opts.Target == "":
+		return refuse("target", ", or pass --target")
+	case slices.ContainsFunc(build.Platforms, kitspec.Text.IsPending) && len(opts.Platforms) == 0:
+		return refuse("platforms", ", or pass --platform")
+	}
+	return nil
 }
 
 // Build builds the kit's image and writes it to each of refs.

@@ -87,7 +87,8 @@ func (k *plannedKit) prepare(opts Options) (err error) {
 	if k.build, err = buildRequest(k.Kit, opts.Build); err != nil || k.build == nil {
 		return err
 	}
-	if dir, err := filepath.Abs(k.Source.WorkTree()); err != nil || filepath.Base(dir) != k.Spec.Name.Value {
+	if !k.Source.InDirectory(k.Spec.Name.Value) {
+		dir, _ := filepath.Abs(k.Source.WorkTree())
 		return fmt.Errorf("a kit with a Dockerfile must sit in a directory of its own name, but %q is in %q; rename one of them", k.Spec.Name.Value, filepath.Base(dir))
 	}
 	if !k.Spec.Sandbox.Image.IsSet() {

@@ -201,3 +201,14 @@ func TestBadSourceDateEpoch(t *testing.T) {
 		}
 	}
 }
+
+func TestBuildSettingThatWaitsForAKitArgument(t *testing.T) {
+	r := newRig(t)
+	k := r.kit("a", sandboxSpec("a", "x")+"  build: {args: {V: '${{ kit.args.v }}'}}\nargs: {v: {required: true}}\n", dockerfile)
+	if got := r.publish("", Options{}, k)[0]; !strings.Contains(got.Error, "--build-arg V=VALUE") || len(r.writes) > 0 {
+		t.Errorf("got %+v, and wrote %q", got, r.writes)
+	}
+	if got := r.publish("", Options{Build: BuildOptions{Args: map[string]string{"V": "1"}}}, k)[0]; got.Error != "" {
+		t.Error(got.Error)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
@@ -96,6 +97,9 @@ func (j job) write(ctx context.Context, refs []store.Ref, put func(store.Reposit
 	written := &Written{}
 	stored := map[string]ocispec.Descriptor{}
 	for _, ref := range refs {
+		if slices.Contains(written.References, ref.String()) {
+			continue
+		}
 		j.progress(j.kit, "writing %s", ref)
 		desc, done := stored[ref.Repository.String()]
 		var err error

@@ -57,8 +57,9 @@ func Discover(paths []string) ([]string, error) {
 }
 
 func physical(path string) string {
-	if abs, err := filepath.Abs(path); err == nil {
-		path = abs
+	// Not filepath.Abs: it would take ".." from the shell's spelling of the working directory.
+	if dir, err := os.Getwd(); err == nil && !filepath.IsAbs(path) {
+		path = filepath.Join(physical(dir), path)
 	}
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved

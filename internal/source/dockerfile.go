@@ -45,6 +45,11 @@ func conventionalBuild(dir, name string) Build {
 	if file := filepath.Join(dir, "Dockerfile"); isFile(file) {
 		return Build{file, dir}
 	}
+	// Seen through a symlink, the kit is still in the kits directory where it lies.
+	return cmp.Or(besideKits(dir, name), besideKits(physical(dir), name))
+}
+
+func besideKits(dir, name string) Build {
 	parent, err := filepath.Abs(filepath.Join(dir, ".."))
 	if err != nil || filepath.Base(parent) != "kits" {
 		return Build{}
@@ -74,4 +79,10 @@ func isFile(path string) bool {
 func within(root, path string) bool {
 	rel, err := filepath.Rel(physical(root), physical(path))
 	return err == nil && filepath.IsLocal(rel)
+}
+
+// InDirectory reports whether the kit's directory, or the symlink that led to it, is called name.
+func (s *Source) InDirectory(name string) bool {
+	dir, _ := filepath.Abs(s.WorkTree())
+	return filepath.Base(dir) == name || filepath.Base(physical(dir)) == name
 }
