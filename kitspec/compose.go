@@ -1,0 +1,186 @@
+package kitspec
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/words"
+)
+
+// The codes of conflicts between kits.
+const (
+	CodeSandboxCount Code = "sandbox-count"
+	CodeNameClash    Code = "name-clash"
+	CodeExtendsChain Code = "extends-chain"
+	CodeBaseAgent    Code = "base-agent"
+	CodeServiceClash Code = "service-clash"
+	CodeOverride     Code = "silent-override"
+	CodeLocked       Code = "locked-field"
+)
+
+const maxExtends = 5
+
+// A Composition is the sandbox that several kits make together.
+type Composition struct {
+	// Kit is the kits merged. Every value keeps its own file and position, and
+	// Problems holds those of each kit and then the conflicts. Extends is empty
+	// unless it names a parent that was not given, such as a built-in agent.
+	Kit *Kit
+	// Conflicts holds what is wrong only because the kits meet.
+	Conflicts []Conflict
+}
+
+// A Conflict is a problem between two places. Its message fits either.
+type Conflict struct {
+	Problem
+	// Other is the place in the kit that is applied first. It is zero if the
+	// conflict has only one side.
+	Other Span
+}
+
+// Compose merges a sandbox kit, the kits it extends and its mixins as sbx does.
+// Mixins apply in the order given, which is that of --kit. The others may stand
+// anywhere, since a parent is found by its name. The kits are not changed.
+//
+// The result holds whatever could be merged, and [Kit.Err] gives the verdict.
+func Compose(kits ...*Kit) Composition {
+	c := composer{Composition: Composition{Kit: &Kit{}}}
+	var sandboxes, mixins []*Kit
+	for _, k := range kits {
+		if k.Kind.Value == KindMixin {
+			mixins = append(mixins, k)
+		} else if k.Kind.IsSet() {
+			sandboxes = append(sandboxes, k)
+		}
+	}
+	chain := c.chain(sandboxes, mixins)
+	c.checkNames(kits, chain)
+	for _, k := range chain {
+		c.inherit(k)
+		c.merge(k)
+	}
+	if len(chain) > 0 {
+		c.Kit.Extends = chain[0].Extends
+	} else if len(mixins) > 0 {
+		c.Kit.takeIdentity(mixins[0])
+		c.conflict(CodeSandboxCount, mixins[0].Kind.Span(), Span{}, "Add the sandbox kit that the mixins are for.", "none of the kits is a sandbox kit")
+	}
+	for _, k := range mixins {
+		c.checkAffinity(k, chain)
+		c.merge(k)
+	}
+	slices.SortStableFunc(c.Kit.Files, func(a, b File) int { return strings.Compare(a.Target, b.Target) }) // home first
+	for _, k := range kits {
+		c.Kit.Problems = append(c.Kit.Problems, k.Problems...)
+	}
+	for _, conflict := range c.Conflicts {
+		if conflict.Other != (Span{}) {
+			conflict.Message += " (see " + conflict.Other.String() + ")"
+		}
+		c.Kit.Problems = append(c.Kit.Problems, conflict.Problem)
+	}
+	return c.Composition
+}
+
+type composer struct {
+	Composition
+	// claims says who last set each variable, service, volume and file.
+	claims map[claimKey]claim
+	writes []write
+	// parents holds the sandbox kits that are merged so far.
+	parents []*Kit
+}
+
+func (c *composer) conflict(code Code, at, other Span, help, format string, args ...any) *Conflict {
+	c.Conflicts = append(c.Conflicts, Conflict{Problem{Span: at, Code: code, Message: fmt.Sprintf(format, args...), Help: help}, other})
+	return &c.Conflicts[len(c.Conflicts)-1]
+}
+
+// chain returns the one sandbox kit after its ancestors, the oldest first.
+func (c *composer) chain(sandboxes, mixins []*Kit) []*Kit {
+	if len(sandboxes) == 0 {
+		return nil
+	}
+	parentOf := func(child *Kit, among []*Kit) *Kit {
+		if i := slices.IndexFunc(among, func(k *Kit) bool { return k != child && child.extends(k) }); i >= 0 {
+			return among[i]
+		}
+		return nil
+	}
+	isLeaf := func(k *Kit) bool {
+		return !slices.ContainsFunc(sandboxes, func(child *Kit) bool { return parentOf(child, sandboxes) == k })
+	}
+	leaf := sandboxes[max(slices.IndexFunc(sandboxes, isLeaf), 0)] // a cycle has none
+	chain := []*Kit{leaf}
+	for child := leaf; ; child = chain[len(chain)-1] {
+		parent := parentOf(child, sandboxes)
+		if parent == nil {
+			if mixin := parentOf(child, mixins); mixin != nil {
+				c.conflict(CodeExtendsChain, child.Extends.Span(), mixin.Kind.Span(), "Pass a mixin with --kit.",
+					"%s extends %s, which is a mixin", child.quotedName(), mixin.quotedName())
+			}
+			break
+		}
+		if slices.Contains(chain, parent) {
+			c.conflict(CodeExtendsChain, child.Extends.Span(), parent.Extends.Span(), "",
+				"%s and %s extend each other", child.quotedName(), parent.quotedName())
+			break
+		}
+		chain = append(chain, parent)
+	}
+	if len(chain)-1 > maxExtends {
+		c.conflict(CodeExtendsChain, leaf.Extends.Span(), Span{}, "", "%s has more than the limit of %d ancestors", leaf.quotedName(), maxExtends)
+	}
+	for _, k := range sandboxes {
+		if !slices.Contains(chain, k) {
+			c.conflict(CodeSandboxCount, k.Kind.Span(), leaf.Kind.Span(), "A sandbox has one. Make the other a mixin, or inherit from it with extends.",
+				"%s and %s are both sandbox kits", leaf.quotedName(), k.quotedName())
+		}
+	}
+	slices.Reverse(chain)
+	return chain
+}
+
+// extends goes by the last element of the reference, without its tag.
+func (k *Kit) extends(parent *Kit) bool {
+	name := k.Extends.Value
+	if _, dir, found := strings.Cut(name, "dir="); found {
+		name, _, _ = strings.Cut(dir, "&")
+	}
+	name = path.Base(name)
+	if cut := strings.IndexAny(name, ":@#"); cut >= 0 {
+		name = name[:cut]
+	}
+	return k.Extends.Value != "" && (name == parent.Name.Value || name == parent.Name.Value+"-kit")
+}
+
+func (k *Kit) quotedName() string { return words.Quote(k.Name.Value) }
+
+func (c *composer) checkNames(kits, chain []*Kit) {
+	named := map[string]*Kit{}
+	for _, k := range kits {
+		// A parent is merged into its child, and its name goes.
+		if at := slices.Index(chain, k); k.Name.Value == "" || at >= 0 && at < len(chain)-1 {
+			continue
+		}
+		if first := named[k.Name.Value]; first != nil {
+			c.conflict(CodeNameClash, k.Name.Span(), first.Name.Span(), "Rename one of them.", "two kits are named %s", k.quotedName())
+		} else {
+			named[k.Name.Value] = k
+		}
+	}
+}
+
+// checkAffinity lets a descendant stand for the required agent, since Docker
+// does not say that it cannot.
+func (c *composer) checkAffinity(mixin *Kit, chain []*Kit) {
+	want := mixin.RequiresAgent
+	if want.Value == "" || want.IsPending() || len(chain) == 0 ||
+		slices.ContainsFunc(chain, func(k *Kit) bool { return k.Name.Value == want.Value || k.Extends.Value == want.Value }) {
+		return
+	}
+	c.conflict(CodeBaseAgent, want.Span(), c.Kit.Name.Span(), "Use the mixin with that agent, or delete requires.agent.",
+		"%s requires the agent %s, and the sandbox kit is %s", mixin.quotedName(), words.Quote(want.Value), c.Kit.quotedName())
+}
