@@ -68,7 +68,7 @@ func publish(c *cli.Context) (err error) {
 		case err == nil:
 			defer kit.Source.Close()
 			kits = append(kits, kit)
-		case c.Context.Err() != nil:
+		case c.Err() != nil:
 			return err
 		default:
 			unread = append(unread, release.Outcome{Kit: source.Redact(ref), Error: err.Error()})
