@@ -78,21 +78,31 @@ func readArgsFile(name string) (map[string]string, error) {
 	return kitspec.ParseArgsFile(data)
 }
 
-// with opens and loads a kit, valid or not, for as long as use runs.
-func (l *kitLoader) with(ref string, use func(*source.Source, *kitspec.Kit) error) error {
+// open loads a kit, valid or not. The caller closes the source.
+func (l *kitLoader) open(ref string) (*source.Source, *kitspec.Kit, error) {
 	src, err := source.Open(l.c.Context, l.client, ref)
+	if err != nil {
+		return nil, nil, err
+	}
+	kit, err := kitcheck.Load(src, l.args)
+	if err != nil {
+		_ = src.Close()
+		return nil, nil, err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	// A spec that could not be read may declare any of them.
+	maps.DeleteFunc(l.untaken, func(name string, _ bool) bool { return !kit.Kind.IsSet() || kit.TakesArg(name) })
+	return src, kit, nil
+}
+
+// with keeps a kit open for as long as use runs.
+func (l *kitLoader) with(ref string, use func(*source.Source, *kitspec.Kit) error) error {
+	src, kit, err := l.open(ref)
 	if err != nil {
 		return err
 	}
 	defer src.Close()
-	kit, err := kitcheck.Load(src, l.args)
-	if err != nil {
-		return err
-	}
-	l.mu.Lock()
-	// A spec that could not be read may declare any of them.
-	maps.DeleteFunc(l.untaken, func(name string, _ bool) bool { return !kit.Kind.IsSet() || kit.TakesArg(name) })
-	l.mu.Unlock()
 	return use(src, kit)
 }
 

@@ -33,6 +33,7 @@ Example:
 			strictFlag(),
 			switchFlag("notes", "list the notes, which are otherwise only counted"),
 			&cli.StringFlag{Name: "agent", Usage: "check that the kit can be run under the agent `NAME`"},
+			&cli.StringSliceFlag{Name: "with", Usage: "check each kit as it runs together with `KIT`", TakesFile: true},
 		),
 		Action: lintKits,
 	}
@@ -54,7 +55,12 @@ func lintKits(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	findings, unreadable := lintAll(c, loader, refs)
+	with, err := openCompanions(loader, c.StringSlice("with"))
+	if err != nil {
+		return err
+	}
+	defer with.close()
+	findings, unreadable := lintAll(c, loader, refs, with)
 	if err := printFindings(c, format, len(refs), findings); err != nil {
 		return err
 	}
@@ -71,9 +77,9 @@ func lintKits(c *cli.Context) error {
 }
 
 // lintAll keeps the order of refs. A kit that cannot be opened does not stop the others.
-func lintAll(c *cli.Context, loader *kitLoader, refs []string) ([]lint.Finding, error) {
+func lintAll(c *cli.Context, loader *kitLoader, refs []string, with companions) ([]lint.Finding, error) {
 	findings, errs := make([][]lint.Finding, len(refs)), make([]error, len(refs))
-	opts := kitcheck.Options{Agent: c.String("agent")}
+	agent := c.String("agent")
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, ref := range refs {
@@ -82,7 +88,7 @@ func lintAll(c *cli.Context, loader *kitLoader, refs []string) ([]lint.Finding, 
 		}
 		workers.Go(func() error {
 			errs[i] = loader.with(ref, func(src *source.Source, kit *kitspec.Kit) error {
-				findings[i] = kitcheck.Lint(src, kit, opts)
+				findings[i] = kitcheck.Lint(src, kit, kitcheck.Options{Agent: agent, With: with.besides(src, kit)})
 				return nil
 			})
 			return nil

@@ -3,7 +3,7 @@
 package kitcheck
 
 import (
-	"path"
+	"errors"
 
 	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/internal/textfile"
@@ -26,9 +26,21 @@ type Options struct {
 
 // Lint runs every rule on a kit that Load read from src.
 func Lint(src *source.Source, kit *kitspec.Kit, opts Options) []lint.Finding {
-	in := lint.Input{Kit: kit, Ref: src.Label, Agent: opts.Agent, With: opts.With}
+	in := lint.Input{Kit: kit, Ref: src.Label, Agent: opts.Agent, With: opts.With, Dir: dirName(src)}
 	if data, err := textfile.Read(src.FS, "README.md"); err == nil {
-		in.README = &lint.File{Path: kit.Path[:len(kit.Path)-len(path.Base(kit.Path))] + "README.md", Data: data}
+		in.README = &lint.File{Path: beside(kit, "README.md"), Data: data}
 	}
-	return lint.Run(in)
+	dockerfile, err := readDockerfile(src, kit)
+	if err == nil {
+		in.Dockerfile = dockerfile
+	}
+	findings := lint.Run(in)
+	if errors.Is(err, textfile.ErrTooLarge) {
+		first := kitspec.Position{Line: 1, Column: 1}
+		findings = append(findings, lint.Finding{
+			Kit: src.Label, Span: kitspec.Span{File: dockerfile.Path, Start: first, End: first},
+			Rule: string(kitspec.CodeLimit), Severity: lint.Error, Message: err.Error(), Help: "Move long scripts into files, and COPY them.",
+		})
+	}
+	return findings
 }

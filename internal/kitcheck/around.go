@@ -1,0 +1,69 @@
+package kitcheck
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/cursorkit/cursorkit/internal/source"
+	"github.com/cursorkit/cursorkit/internal/textfile"
+	"github.com/cursorkit/cursorkit/kitspec"
+	"github.com/cursorkit/cursorkit/kitspec/lint"
+)
+
+// beside returns the name that findings show for a path relative to the spec.
+func beside(kit *kitspec.Kit, name string) string {
+	return kit.Path[:len(kit.Path)-len(path.Base(kit.Path))] + name
+}
+
+// dirName returns the name that the author gave the kit's directory, or "".
+func dirName(src *source.Source) string {
+	dir := src.WorkTree()
+	if dir == "" {
+		return ""
+	}
+	if src.Kind == source.Git {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return "" // the root of a clone has a temporary name
+		}
+	}
+	if name := filepath.Base(dir); name != "." && name != ".." {
+		return name
+	}
+	abs, err := filepath.Abs(dir)
+	if err != nil {
+		return ""
+	}
+	return filepath.Base(abs)
+}
+
+// dockerfilePath returns where the kit's Dockerfile is on disk, or "".
+func dockerfilePath(src *source.Source, kit *kitspec.Kit) string {
+	// A mixin runs in another kit's image.
+	if kit.Kind.Value != kitspec.KindSandbox {
+		return ""
+	}
+	var declared *source.Build
+	if build := kit.Sandbox.Build; build != nil {
+		declared = &source.Build{Dockerfile: build.Dockerfile.Value, Context: build.Context.Value}
+	}
+	found, _ := src.FindBuild(kit.Name.Value, declared) // sbx ignores sandbox.build, and build reports a wrong one
+	return found.Dockerfile
+}
+
+// readDockerfile returns nil if there is none. With an error, the file has only its name.
+func readDockerfile(src *source.Source, kit *kitspec.Kit) (*lint.File, error) {
+	onDisk := dockerfilePath(src, kit)
+	if onDisk == "" {
+		return nil, nil
+	}
+	file := &lint.File{Path: filepath.ToSlash(onDisk)}
+	if src.Kind == source.Git {
+		relative, _ := filepath.Rel(src.WorkTree(), onDisk)
+		file.Path = beside(kit, filepath.ToSlash(cmp.Or(relative, "Dockerfile")))
+	}
+	var err error
+	file.Data, err = textfile.Read(os.DirFS(filepath.Dir(onDisk)), filepath.Base(onDisk))
+	return file, err
+}
