@@ -1,15 +1,21 @@
 package lint
 
 import (
+	"iter"
 	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
 	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
 )
 
-var networkRules = []*Rule{&networkPort, &aptSources}
+var networkRules = []*Rule{
+	&networkEntry, &networkDuplicate, &networkDenied, &networkCovered, &networkOpen, &networkPort, &aptSources,
+}
 
-const httpsPort = 443
+const httpPort, httpsPort = 80, 443
 
 // blocked returns "not allowed" or "denied" for a target that the kit's policy
 // stops, and "" otherwise.
@@ -43,4 +49,67 @@ func (p *pass) allowsOnSomePort(host string) bool {
 		pattern, _ := netpolicy.Parse(entry.Value)
 		return pattern.Host() == host
 	})
+}
+
+// allowEdits returns the edits that add hosts to the allow list, for fixUnsafe.
+func (p *pass) allowEdits(hosts ...string) []yamltext.Edit {
+	if p.kit.SchemaVersion.Value != "2" || !p.isWhole {
+		return nil
+	}
+	items := make([]string, len(hosts))
+	for i, host := range hosts {
+		items[i] = yamltext.Quote(host)
+	}
+	return node(p.kit.Loc).Append([]string{"permissions", "network", "allow"}, items...)
+}
+
+// editableEntry returns an entry's YAML if a fix may change it, and nil otherwise.
+func (p *pass) editableEntry(entry kitspec.Text) *yamltext.Node {
+	n := node(entry.Loc)
+	if p.kit.SchemaVersion.Value != "2" || n == nil || n.Shared() || entryHasArgument(n) {
+		return nil
+	}
+	return n
+}
+
+func entryHasArgument(n *yamltext.Node) bool {
+	if n == nil {
+		return false
+	}
+	r := n.Range()
+	return strings.Contains(n.Doc().File.Text[r.Start:r.End], "${{")
+}
+
+func (p *pass) removeEntry(entry kitspec.Text) []yamltext.Edit {
+	return p.editableEntry(entry).Remove()
+}
+
+func (p *pass) replaceEntry(entry kitspec.Text, value string) []yamltext.Edit {
+	if n := p.editableEntry(entry); n != nil && value != "" {
+		return []yamltext.Edit{n.Replace(value)}
+	}
+	return nil
+}
+
+// liveEntries yields the entries that can match something.
+func liveEntries(list []kitspec.Text) iter.Seq2[kitspec.Text, netpolicy.Pattern] {
+	return func(yield func(kitspec.Text, netpolicy.Pattern) bool) {
+		for _, entry := range list {
+			if pattern, err := netpolicy.Parse(entry.Value); err == nil && !yield(entry, pattern) {
+				return
+			}
+		}
+	}
+}
+
+// allowExample starts an example with an allow list.
+const allowExample = "permissions:\n  network:\n    allow: "
+
+// entryPlace says where an entry is, which may be in another kit.
+func (p *pass) entryPlace(entry kitspec.Text) string {
+	at := entry.Span()
+	if at.File != p.kit.Path {
+		return "at " + at.String()
+	}
+	return "on line " + strconv.Itoa(at.Start.Line)
 }

@@ -2,30 +2,68 @@ package lint
 
 import (
 	"fmt"
-	"slices"
+	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
 )
 
 var networkPort = Rule{
-	ID: "network-port", Severity: Warning, needs: cursorKit, enforced: forCursor, run: checkNetworkPort,
-	Summary: "An allow entry pins a port",
+	ID: "network-port", Severity: Warning, enforced: forCursor, run: checkNetworkPort,
+	Summary: "An apt host, or any host of a Cursor kit, is pinned to a port",
 	Reason:  "An entry without a port matches every port. One with a port stops matching when the host moves between HTTP and HTTPS.",
-	Bad:     "kind: sandbox\nname: cursor\npermissions:\n  network:\n    allow: [\"archive.ubuntu.com:80\"]",
-	Good:    "kind: sandbox\nname: cursor\npermissions:\n  network:\n    allow: [archive.ubuntu.com]",
+	Bad:     allowExample + "[\"archive.ubuntu.com:80\"]",
+	Good:    allowExample + "[archive.ubuntu.com]",
+}
+
+// isAptMirror reports whether a host serves a distribution's packages, which
+// images fetch over HTTP or HTTPS as they please.
+func isAptMirror(host string) bool {
+	switch host {
+	case "archive.ubuntu.com", "security.ubuntu.com", "ports.ubuntu.com", "*.ubuntu.com", "**.ubuntu.com":
+		return true
+	}
+	return strings.HasSuffix(host, ".archive.ubuntu.com") || strings.HasSuffix(host, ".debian.org")
+}
+
+func isHTTPSAptSource(host string) bool {
+	return host == "download.docker.com" || host == "cli.github.com"
 }
 
 func checkNetworkPort(p *pass) {
-	for _, entry := range p.kit.Network.Allow {
-		pattern, _ := netpolicy.Parse(entry.Value)
-		if pattern.Port() == 0 {
+	unpinned := map[string]bool{}
+	for entry, pattern := range liveEntries(p.kit.Network.Allow) {
+		host, port := pattern.Host(), pattern.Port()
+		if port == 0 || !p.isCursor && !isAptMirror(host) && !isHTTPSAptSource(host) {
 			continue
 		}
-		why := "A Cursor kit's entries carry no port, so that they match every port."
-		if slices.Contains(baseAptHosts(), pattern.Host()) && pattern.Port() != httpsPort {
-			why = "apt-get update fails as a whole once this mirror answers on HTTPS."
+		allowsPort := func(port int) bool {
+			other, _ := netpolicy.Parse(fmt.Sprint(host, ":", port))
+			return p.policy.DecideAll(other).Verdict == netpolicy.Allowed
 		}
-		p.report(entry.Span(), fmt.Sprintf(`%s Drop ":%d".`, why, pattern.Port()), "%s pins a port", words.Quote(entry.Value))
+		why, harmless := "A Cursor kit's entries carry no port, so that they match every port.", false
+		switch {
+		case isAptMirror(host) && allowsPort(httpPort) && allowsPort(httpsPort), isHTTPSAptSource(host) && allowsPort(httpsPort):
+			if harmless = !p.isCursor; harmless {
+				why = "apt can reach it today, and an entry without a port keeps that so."
+			}
+		case isAptMirror(host) && port == httpPort:
+			why = "apt-get update fails as a whole once this mirror answers on HTTPS."
+		case isAptMirror(host):
+			why = "apt-get update fails as a whole while this mirror is used over plain HTTP."
+		case isHTTPSAptSource(host):
+			why = "apt-get update fails as a whole, since this source is used over HTTPS."
+		}
+		edits := p.replaceEntry(entry, strings.Trim(entry.Value[:strings.LastIndexByte(entry.Value, ':')], "[]"))
+		if unpinned[host] {
+			edits = p.removeEntry(entry)
+		}
+		help := fmt.Sprintf(`%s Drop ":%d".`, why, port)
+		if edits != nil {
+			help, unpinned[host] = strings.TrimSuffix(help, ".")+" (--fix does).", true
+		}
+		if f := p.report(entry.Span(), help, "%s pins a port", words.Quote(entry.Value)).fix(edits...); harmless {
+			f.Severity = Note
+		}
 	}
 }

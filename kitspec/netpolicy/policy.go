@@ -71,16 +71,25 @@ func New(allow, deny []Pattern) *Policy {
 // are final; CIDR entries count only when none of those matches. Of several
 // matching entries, the decision names the most specific.
 func (p *Policy) Decide(t Target) Decision {
-	return p.decide(canonical(t.Host), func(entry Pattern) bool { return entry.Matches(t) })
+	return p.decide(key{name: canonical(t.Host), port: t.Port}, func(entry Pattern) bool { return entry.Matches(t) })
 }
 
 // DecideAll is Decide for every target that q matches at once: it looks for a
 // single entry that covers q.
 func (p *Policy) DecideAll(q Pattern) Decision {
-	return p.decide(q.name, func(entry Pattern) bool { return entry.Covers(q) })
+	return p.decide(key{name: q.name, port: q.port}, func(entry Pattern) bool { return entry.Covers(q) })
 }
 
-func (p *Policy) decide(name string, applies func(Pattern) bool) Decision {
+// Broader returns the index of an allow entry that covers q and more, or -1.
+func (p *Policy) Broader(q Pattern) int {
+	isBroader := func(entry Pattern) bool { return entry != q && entry.Covers(q) }
+	if q.form == addresses {
+		return p.allow.find(p.allow.ranges, isBroader)
+	}
+	return p.allow.findByName(key{name: q.name, port: q.port}, isBroader)
+}
+
+func (p *Policy) decide(name key, applies func(Pattern) bool) Decision {
 	if i := p.deny.findByName(name, applies); i >= 0 {
 		return Decision{Denied, i}
 	}
@@ -96,40 +105,68 @@ func (p *Policy) decide(name string, applies func(Pattern) bool) Decision {
 	return Decision{Unlisted, -1}
 }
 
-// list indexes entries by name, so a decision costs a lookup per label
-// however long the list is.
+// list indexes entries by name and port, so a decision costs a few lookups per
+// label however long the list is.
 type list struct {
-	patterns []Pattern
-	byName   map[string][]int
-	unnamed  []int
-	ranges   []int
+	patterns           []Pattern
+	byName             map[key][]int
+	ranges             []int
+	hasPorts, hasLoose bool
+}
+
+type key struct {
+	name string
+	port int
+	// loose marks globs and "**", which are filed under the labels that are fixed.
+	loose bool
 }
 
 func newList(patterns []Pattern) list {
-	l := list{patterns: patterns, byName: make(map[string][]int, len(patterns))}
+	if len(patterns) == 0 {
+		return list{}
+	}
+	l := list{patterns: patterns, byName: make(map[key][]int, len(patterns))}
 	seen := make(map[Pattern]bool, len(patterns))
 	for i, p := range patterns {
 		switch {
 		case p.form == nothing || seen[p]:
 		case p.form == addresses:
 			l.ranges = append(l.ranges, i)
-		case p.form == glob || p.form == everything:
-			l.unnamed = append(l.unnamed, i)
 		default:
-			l.byName[p.name] = append(l.byName[p.name], i)
+			k := key{p.name, p.port, p.form == glob || p.form == everything}
+			if k.loose {
+				_, k.name, _ = strings.Cut(p.name[strings.LastIndexAny(p.name, "?]")+1:], ".")
+			}
+			l.byName[k] = append(l.byName[k], i)
+			l.hasPorts, l.hasLoose = l.hasPorts || p.port != 0, l.hasLoose || k.loose
 		}
 		seen[p] = true
 	}
 	return l
 }
 
-func (l list) findByName(name string, applies func(Pattern) bool) int {
-	for more := true; more; _, name, more = strings.Cut(name, ".") {
-		if i := l.find(l.byName[name], applies); i >= 0 {
+func (l list) findByName(k key, applies func(Pattern) bool) int {
+	i := l.climb(k, applies)
+	if k.loose = true; i < 0 && l.hasLoose {
+		i = l.climb(k, applies)
+	}
+	return i
+}
+
+// climb tries the name, then each domain above it.
+func (l list) climb(k key, applies func(Pattern) bool) int {
+	for l.byName != nil {
+		if l.hasPorts && k.port != 0 {
+			if i := l.find(l.byName[k], applies); i >= 0 {
+				return i
+			}
+		}
+		if i := l.find(l.byName[key{k.name, 0, k.loose}], applies); i >= 0 || k.name == "" {
 			return i
 		}
+		_, k.name, _ = strings.Cut(k.name, ".")
 	}
-	return l.find(l.unnamed, applies)
+	return -1
 }
 
 func (l list) find(candidates []int, applies func(Pattern) bool) int {

@@ -1,0 +1,49 @@
+package lint
+
+import (
+	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+var networkCovered = Rule{
+	ID: "network-covered", Severity: Note, run: checkNetworkCovered,
+	Summary: "An allow entry adds nothing to a broader one",
+	Reason:  "The list reads as narrower than it is. Hosts that are sent a credential are rightly named beside a wildcard, and are left alone.",
+	Bad:     allowExample + "[\"*.example.com\", api.example.com]",
+	Good:    allowExample + "[\"*.example.com\", example.com]",
+}
+
+func checkNetworkCovered(p *pass) {
+	var named map[string]bool
+	for entry, pattern := range liveEntries(p.kit.Network.Allow) {
+		i := p.policy.Broader(pattern)
+		if i < 0 {
+			continue
+		}
+		if named == nil {
+			named = hostsSentCredentials(p.kit)
+		}
+		// A kit should not lean on an entry of another.
+		if broader := p.composed.Network.Allow[i]; !named[entry.Value] && broader.Span().File == p.kit.Path {
+			p.report(entry.Span(), "Delete this entry, or the broader one if the named hosts are enough.",
+				"%s is covered by %s %s", words.Quote(entry.Value), words.Quote(broader.Value), p.entryPlace(broader))
+		}
+	}
+}
+
+func hostsSentCredentials(k *kitspec.Kit) map[string]bool {
+	hosts := map[string]bool{}
+	for _, c := range k.Credentials {
+		if c.APIKey != nil {
+			for _, rule := range c.APIKey.Inject {
+				hosts[rule.Domain.Value] = true
+			}
+		}
+		if c.OAuth != nil {
+			for _, host := range c.OAuth.Hosts() {
+				hosts[host.Value] = true
+			}
+		}
+	}
+	return hosts
+}

@@ -1,0 +1,27 @@
+package lint
+
+import (
+	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
+)
+
+var networkDenied = Rule{
+	ID: "network-denied", Severity: Warning, run: checkNetworkDenied,
+	Summary: "A deny entry cancels an allow entry",
+	Reason:  "Deny beats allow across all kits, however specific the allow entry is. An allow entry cannot make an exception.",
+	Bad:     allowExample + "[api.example.com]\n    deny: [\"*.example.com\"]",
+	Good:    allowExample + "[\"*.example.com\"]\n    deny: [ads.example.com]",
+}
+
+func checkNetworkDenied(p *pass) {
+	if len(p.composed.Network.Deny) == 0 {
+		return
+	}
+	for entry, pattern := range liveEntries(p.kit.Network.Allow) {
+		if decision := p.policy.DecideAll(pattern); decision.Verdict == netpolicy.Denied {
+			deny := p.composed.Network.Deny[decision.Index]
+			p.report(entry.Span(), "Deny beats allow. Narrow the deny entry, or delete this one.",
+				"%s is cancelled by the deny entry %s %s", words.Quote(entry.Value), words.Quote(deny.Value), p.entryPlace(deny))
+		}
+	}
+}

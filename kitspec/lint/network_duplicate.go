@@ -1,0 +1,37 @@
+package lint
+
+import (
+	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/kitspec"
+	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
+)
+
+var networkDuplicate = Rule{
+	ID: "network-duplicate", Severity: Warning, run: checkNetworkDuplicates,
+	Summary: "A host is listed twice",
+	Reason:  "The second entry is often meant to be another host, and whoever removes the first leaves the host listed.",
+	Bad:     allowExample + "[api.example.com, API.example.com]",
+	Good:    allowExample + "[api.example.com, cdn.example.com]",
+}
+
+func checkNetworkDuplicates(p *pass) {
+	for _, list := range [][]kitspec.Text{p.kit.Network.Allow, p.kit.Network.Deny} {
+		if len(list) < 2 {
+			continue
+		}
+		first := make(map[netpolicy.Pattern]kitspec.Loc, len(list))
+		for entry, pattern := range liveEntries(list) {
+			earlier, repeated := first[pattern]
+			if !repeated {
+				first[pattern] = entry.Loc
+				continue
+			}
+			// With another value for an argument, the two would differ.
+			if entryHasArgument(node(entry.Loc)) || entryHasArgument(node(earlier)) {
+				continue
+			}
+			p.report(entry.Span(), "Delete one of them.", "%s is already listed on line %d", words.Quote(entry.Value), earlier.Span().Start.Line).
+				fix(p.removeEntry(entry)...)
+		}
+	}
+}

@@ -1,0 +1,26 @@
+package lint
+
+import "github.com/cursorkit/cursorkit/internal/words"
+
+var networkOpen = Rule{
+	ID: "network-open", Severity: Warning, run: checkNetworkOpen,
+	Summary: "An allow entry opens the whole internet",
+	Reason:  "A kit's entries add to the user's own policy, so this lets the agent send the workspace anywhere, even under deny-all.",
+	Bad:     allowExample + "[\"**\"]",
+	Good:    allowExample + "[\"**.example.com\"]",
+}
+
+func checkNetworkOpen(p *pass) {
+	for entry, pattern := range liveEntries(p.kit.Network.Allow) {
+		if !pattern.IsWildcard() {
+			continue
+		}
+		const help = "Anyone can run a server there. List the hosts that the kit needs."
+		switch pattern.Host() {
+		case "**", "0.0.0.0/0", "::/0":
+			p.report(entry.Span(), help, "%s allows every host", words.Quote(entry.Value))
+		case "*.com", "**.com", "*.net", "**.net", "*.org", "**.org", "*.io", "**.io", "*.dev", "**.dev", "*.ai", "**.ai":
+			p.report(entry.Span(), help, "%s allows a whole top-level domain", words.Quote(entry.Value))
+		}
+	}
+}
