@@ -1,49 +1,30 @@
 package lint
 
 import (
+	"cmp"
 	"slices"
 
-	"github.com/cursorkit/cursorkit/internal/shell"
-	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/internal/fetch"
 )
 
 var aptSources = Rule{
-	ID: "apt-sources", Severity: Warning, needs: cursorKit | wholeSpec, enforced: forCursor, run: checkAptSources,
-	Summary: "apt-get update needs a source that is not allowed",
-	Reason: "apt refreshes every source of the base image and fails as a whole if one is blocked. " +
+	ID: "apt-sources", Severity: Warning, needs: wholeSpec, enforced: forCursor, run: checkAptSources,
+	Summary: "apt needs a source that is not allowed",
+	Reason: "apt refreshes every source, those of the base image included, and fails as a whole if one is blocked. " +
 		"On arm64 Ubuntu's packages come from ports.ubuntu.com.",
-	Bad: "kind: sandbox\nname: cursor\npermissions:\n  network:\n    allow: [archive.ubuntu.com]\nsetup:\n  install:\n    - command: apt-get update",
-	Good: "kind: sandbox\nname: cursor\npermissions:\n  network:\n" +
-		"    allow: [archive.ubuntu.com, security.ubuntu.com, ports.ubuntu.com, download.docker.com]\nsetup:\n  install:\n    - command: apt-get update",
-}
-
-// baseAptHosts returns the sources that every revision of Docker's base image has.
-func baseAptHosts() []string {
-	return []string{"archive.ubuntu.com", "security.ubuntu.com", "ports.ubuntu.com", "download.docker.com"}
-}
-
-func isAptUpdate(c *shell.Command) bool {
-	if c.Name != "apt-get" && c.Name != "apt" {
-		return false
-	}
-	operands := c.Operands("-o", "-c", "-t")
-	return len(operands) > 0 && operands[0].Text == "update"
+	Bad: allowExample + "[archive.ubuntu.com]\nsetup:\n  install:\n    - command: apt-get update",
+	Good: allowExample + "[archive.ubuntu.com, security.ubuntu.com, ports.ubuntu.com, download.docker.com, cli.github.com]\n" +
+		"setup:\n  install:\n    - command: apt-get update",
 }
 
 func checkAptSources(p *pass) {
-	for _, s := range p.steps {
-		i := slices.IndexFunc(s.Commands, isAptUpdate)
-		if i < 0 {
-			continue
+	p.reportShortfalls(func(c fetch.Contact) bool { return c.Kind == fetch.AptSource }, func(missing shortfall) string {
+		switch {
+		case missing.first.Optional:
+			return "Some revisions of Docker's templates have this source, and one blocked source fails the whole update."
+		case missing.first.Host == "ports.ubuntu.com" && missing.why != "denied" && !slices.Contains(missing.names, "download.docker.com"):
+			return "On arm64, such as Apple Silicon, Ubuntu's packages come from there. Allow it."
 		}
-		missing := slices.DeleteFunc(baseAptHosts(), func(host string) bool {
-			refusal := p.blocked(host, httpsPort)
-			return refusal == "" || refusal != "denied" && p.allowsOnSomePort(host)
-		})
-		if len(missing) > 0 {
-			p.report(s.span(s.Commands[i].Range), "One blocked source fails the whole update. Allow every source of the base image.",
-				"apt-get update cannot reach %s", words.And(missing))
-		}
-		return
-	}
+		return cmp.Or(p.denial(missing.first.Host, missing.first.Port), "One blocked source fails the whole update. Allow every source, those of the base image included.")
+	})
 }

@@ -6,7 +6,10 @@ import (
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
-var imageRules = []*Rule{}
+var imageRules = []*Rule{
+	&imageReference, &imageFloating, &amd64Only, &downloadChecksum, &downloadUnpinned,
+	&dockerfileSyntax, &dockerfileUnused, &dockerfilePipe, &dockerfileRoot, &dockerfileLink, &dockerfileFlavor, &dockerfileEngine, &dockerfileLaunch,
+}
 
 // imageFacts is what the spec and the Dockerfile say about the kit's image.
 type imageFacts struct {
@@ -17,6 +20,10 @@ type imageFacts struct {
 	base     imageName
 	template bool
 	text     string
+
+	// traffic is worked out when first asked for, by pass.traffic.
+	traffic []traffic
+	traced  bool
 }
 
 func readImageFacts(p *pass) *imageFacts {

@@ -12,7 +12,8 @@ import (
 )
 
 var networkRules = []*Rule{
-	&networkEntry, &networkDuplicate, &networkDenied, &networkCovered, &networkOpen, &networkPort, &aptSources,
+	&networkEntry, &networkDuplicate, &networkDenied, &networkCovered, &networkUnused, &networkOpen,
+	&networkPort, &networkNearMiss, &setupHost, &aptSources,
 }
 
 const httpPort, httpsPort = 80, 443

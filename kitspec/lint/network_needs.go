@@ -1,0 +1,197 @@
+package lint
+
+import (
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/fetch"
+	"github.com/cursorkit/cursorkit/internal/shell"
+	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/kitspec"
+	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
+)
+
+// A traffic is the connections that one command makes.
+type traffic struct {
+	contacts []fetch.Contact
+	trace    *shell.Trace
+	span     func(shell.Range) kitspec.Span
+	// run is set for a command of the Dockerfile, which no kit's policy limits.
+	run *buildRun
+}
+
+// traffic returns what the Dockerfile and then setup will contact.
+func (p *pass) traffic() []traffic {
+	f := p.image
+	if f.traced || len(p.steps) == 0 && f.dockerfile == nil {
+		return f.traffic
+	}
+	f.traced = true
+	sandbox := fetch.NewSandbox(p.baseKind(), p.in.Registries)
+	follow := func(t traffic, contacts []fetch.Contact) {
+		for len(contacts) > 0 {
+			n := 1
+			for n < len(contacts) && contacts[n].Command == contacts[0].Command {
+				n++
+			}
+			t.contacts, contacts = contacts[:n], contacts[n:]
+			f.traffic = append(f.traffic, t)
+		}
+	}
+	if d := f.dockerfile; d != nil {
+		for _, run := range d.runs {
+			builder := sandbox
+			if run.stage.root != d.final.root {
+				builder = fetch.NewSandbox(fetch.UnknownBase, nil)
+			}
+			follow(traffic{trace: run.Trace, span: run.span, run: run}, builder.Run(run.Trace))
+		}
+		for _, c := range d.copies {
+			sandbox.AddFile(c.destination, shell.Unknown, false)
+		}
+		sandbox.Restart(d.final.variables.lookup)
+	}
+	for _, file := range p.composed.Files {
+		sandbox.AddFile(file.Path, shell.Unknown, false)
+	}
+	for i, s := range p.steps {
+		if s.startup && (i == 0 || !p.steps[i-1].startup) {
+			for _, file := range p.composed.Setup.Files {
+				sandbox.AddFile(file.Path.Value, shellText(file.Content), false)
+			}
+		}
+		follow(traffic{trace: s.Trace, span: s.span}, sandbox.Run(s.Trace))
+	}
+	return f.traffic
+}
+
+// baseKind says what the image is built on, where that is clear.
+func (p *pass) baseKind() fetch.Base {
+	base := p.image.base
+	switch {
+	case base.repository == "alpine", base.isOfficial() && strings.Contains(base.tag, "alpine"):
+		return fetch.Alpine
+	case base.repository == "ubuntu":
+		return fetch.Ubuntu
+	case base.isDebianBased():
+		return fetch.Debian
+	case p.image.isTemplate(), base.isTemplate(), p.isCursor && !base.isOfficial(),
+		strings.HasPrefix(base.repository, "sbx/") && strings.HasSuffix(base.repository, "-image"):
+		return fetch.Template
+	}
+	return fetch.UnknownBase
+}
+
+// stops returns why the policy stops a contact, as blocked does.
+func (p *pass) stops(c fetch.Contact) string {
+	refusal := func(host string) string {
+		if c.Under > 0 {
+			return p.vendorRefusal(host, c.Under)
+		}
+		return p.blocked(host, c.Port)
+	}
+	why := refusal(c.Host)
+	if why != "" && c.Or != "" && refusal(c.Or) == "" {
+		return ""
+	}
+	return why
+}
+
+// vendorRefusal looks for allow entries under a domain, whatever their names.
+func (p *pass) vendorRefusal(domain string, needed int) string {
+	all, _ := netpolicy.Parse("*." + domain + ":443")
+	decision := p.policy.DecideAll(all)
+	for _, pattern := range liveEntries(p.composed.Network.Allow) {
+		if decision.Verdict != netpolicy.Unlisted || !strings.HasSuffix(pattern.Host(), "."+domain) || p.policy.DecideAll(pattern).Verdict == netpolicy.Denied {
+			continue
+		}
+		if needed--; needed == 0 || pattern.IsWildcard() {
+			return ""
+		}
+	}
+	return p.refusal(decision)
+}
+
+// A shortfall is what the policy keeps from one command.
+type shortfall struct {
+	// first is the first contact that is stopped, and why is the reason.
+	first fetch.Contact
+	why   string
+	// names is for the message, and hosts for the fix.
+	names, hosts []string
+}
+
+func (s *shortfall) add(c fetch.Contact, why string) {
+	if s.names == nil || s.first.Optional && !c.Optional {
+		s.first, s.why = c, why
+	}
+	switch {
+	case c.Under == 1:
+		s.names = append(s.names, "its registry under "+c.Host)
+	case c.Under > 1:
+		s.names = append(s.names, "its proxy and checksum hosts under "+c.Host)
+	default:
+		s.names = append(s.names, c.Host)
+		if why != "denied" {
+			s.hosts = append(s.hosts, c.Host)
+		}
+	}
+}
+
+// reportShortfalls reports each stopped host once, where setup first needs it.
+func (p *pass) reportShortfalls(wanted func(fetch.Contact) bool, help func(shortfall) string) {
+	type target struct {
+		host string
+		port int
+	}
+	var seen map[target]bool // the value says whether it was surely needed
+	for _, t := range p.traffic() {
+		if t.run != nil {
+			continue
+		}
+		var missing shortfall
+		for _, c := range t.contacts {
+			if sure, known := seen[target{c.Host, c.Port}]; known && (sure || c.Optional) || !wanted(c) {
+				continue
+			}
+			if seen == nil {
+				seen = map[target]bool{}
+			}
+			seen[target{c.Host, c.Port}] = !c.Optional
+			if why := p.stops(c); why != "" && !p.pinsAptPort(c, why) {
+				missing.add(c, why)
+			}
+		}
+		if missing.names == nil {
+			continue
+		}
+		const maxNames = 8
+		if len(missing.names) > maxNames {
+			missing.names = append(missing.names[:maxNames], "more")
+		}
+		verb, severity := "cannot reach", Warning
+		if missing.first.Optional {
+			verb, severity = "may need", Note
+		}
+		f := p.report(t.span(missing.first.Range), help(missing), "%s %s %s", missing.first.Tool, verb, words.And(missing.names))
+		if f.Severity = severity; severity == Note {
+			f.Enforced = false
+		} else {
+			f.fixUnsafe(p.allowEdits(missing.hosts...)...)
+		}
+	}
+}
+
+// pinsAptPort reports whether network-port has the fault.
+func (p *pass) pinsAptPort(c fetch.Contact, why string) bool {
+	return c.Kind == fetch.AptSource && why != "denied" && (isAptMirror(c.Host) || isHTTPSAptSource(c.Host)) && p.allowsOnSomePort(c.Host)
+}
+
+// denial says which entry denies a target, or "" if none does.
+func (p *pass) denial(host string, port int) string {
+	decision := p.policy.Decide(netpolicy.Target{Host: host, Port: port})
+	if decision.Verdict != netpolicy.Denied {
+		return ""
+	}
+	entry := p.composed.Network.Deny[decision.Index]
+	return "The entry " + words.Quote(entry.Value) + " " + p.entryPlace(entry) + " denies it, and deny beats allow."
+}
