@@ -36,6 +36,11 @@ type Finding struct {
 	// Enforced marks a finding that stops the kit from being published,
 	// whatever its severity.
 	Enforced bool
+	// Fatal marks a finding for which sbx refuses the kit. It cannot be ignored.
+	Fatal bool
+	// Ignored marks an Enforced finding that its author has silenced. Other
+	// silenced findings are left out.
+	Ignored bool
 	// Fix is nil unless an edit of the spec mends the fault.
 	Fix *Fix
 }
@@ -51,6 +56,8 @@ type Fix struct {
 type Edit struct {
 	Start, End int
 	Text       string
+	// Span is the same stretch, with its lines and columns.
+	Span kitspec.Span
 }
 
 // A File is a file that belongs with a kit.
@@ -80,19 +87,24 @@ type Input struct {
 }
 
 // Run returns the loader's problems and the findings of every rule, in order
-// of position.
+// of position. It honours "# cursorkit:ignore RULE" comments.
 func Run(in Input) []Finding {
 	p := newPass(in)
 	for _, rule := range rules {
-		if p.applies(rule) {
+		if rule.run != nil && p.applies(rule) {
 			p.rule = rule
 			rule.run(p)
 		}
 	}
-	findings := make([]Finding, len(p.findings))
-	for i, f := range p.findings {
-		f.Line = p.sourceLine(f.Span)
-		findings[i] = *f
+	p.markFatal()
+	p.applyIgnores()
+	findings := make([]Finding, 0, len(p.findings))
+	for _, f := range p.findings {
+		if !f.Ignored || f.Enforced {
+			f.Line = p.sourceLine(f.Span)
+			p.finishFix(f.Fix)
+			findings = append(findings, *f)
+		}
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Or(

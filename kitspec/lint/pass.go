@@ -81,12 +81,23 @@ func (p *pass) report(at kitspec.Span, help, format string, args ...any) *Findin
 	return f
 }
 
+// markFatal goes by place and not by rule, since a rule may reword the loader.
+func (p *pass) markFatal() {
+	refused := map[kitspec.Span]bool{}
+	for _, problem := range p.kit.Problems {
+		refused[problem.Span] = refused[problem.Span] || !problem.Warning
+	}
+	for _, f := range p.findings {
+		f.Fatal = f.Severity == Error && refused[f.Span]
+	}
+}
+
 // fix attaches edits to a finding, unless there are none.
 func (f *Finding) fix(edits ...yamltext.Edit) *Finding {
 	if len(edits) > 0 {
 		f.Fix = &Fix{}
 		for _, edit := range edits {
-			f.Fix.Edits = append(f.Fix.Edits, Edit{edit.Start, edit.End, edit.Text})
+			f.Fix.Edits = append(f.Fix.Edits, Edit{Start: edit.Start, End: edit.End, Text: edit.Text})
 		}
 	}
 	return f
@@ -98,6 +109,22 @@ func (f *Finding) fixUnsafe(edits ...yamltext.Edit) *Finding {
 		f.Fix.Unsafe = true
 	}
 	return f
+}
+
+// finishFix places each edit, and gives it the line ends of the spec.
+func (p *pass) finishFix(fix *Fix) {
+	if fix == nil {
+		return
+	}
+	spec := p.files[p.kit.Path]
+	first, start := spec.Line(1)
+	for i := range fix.Edits {
+		edit := &fix.Edits[i]
+		edit.Span = spanIn(spec, edit.Start, edit.End)
+		if strings.HasPrefix(spec.Text[start+len(first):], "\r\n") {
+			edit.Text = strings.ReplaceAll(strings.ReplaceAll(edit.Text, "\r\n", "\n"), "\n", "\r\n")
+		}
+	}
 }
 
 // open decodes a file and keeps it for excerpts. It returns nil for no file,

@@ -1,9 +1,13 @@
 package lint
 
+import "slices"
+
 // A Rule is one kind of fault.
 type Rule struct {
 	// ID never changes.
 	ID string
+	// Group is the subject that [Rules] lists it under.
+	Group string
 	// Severity is that of its usual findings.
 	Severity Severity
 	// Summary names the fault in a line, and Reason says why it is one.
@@ -41,9 +45,21 @@ const (
 
 // Rules returns every rule, grouped by subject.
 func Rules() []Rule {
-	all := make([]Rule, len(rules))
-	for i, rule := range rules {
-		all[i] = *rule
+	all := make([]Rule, 0, len(rules))
+	for _, group := range groups {
+		for _, rule := range group.rules {
+			all = append(all, *rule)
+			all[len(all)-1].Group = group.name
+		}
 	}
 	return all
 }
+
+// Fatal reports whether sbx refuses every kit that breaks the rule.
+func (r Rule) Fatal() bool {
+	return r.Severity == Error && slices.ContainsFunc(loaderRules, func(loader *Rule) bool { return loader.ID == r.ID })
+}
+
+// Enforced reports whether the rule's findings can stop a kit from being
+// published, whatever their severity.
+func (r Rule) Enforced() bool { return r.enforced != 0 }

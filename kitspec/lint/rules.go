@@ -1,6 +1,24 @@
 package lint
 
-import "slices"
+// groups is every rule by subject, in the order of the documentation.
+var groups = []struct {
+	name  string
+	rules []*Rule
+}{
+	{"Loader", loaderRules},
+	{"Grammar", grammarRules},
+	{"Network", networkRules},
+	{"Credentials", credentialRules},
+	{"Setup", setupRules},
+	{"Image", imageRules},
+	{"Composition", compositionRules},
+	{"Cursor", cursorRules},
+	{"Comments", []*Rule{&unknownIgnore, &unusedIgnore}},
+}
 
-// rules is every rule, in the order of the documentation.
-var rules = slices.Concat(loaderRules, grammarRules, networkRules, credentialRules, setupRules, imageRules, compositionRules, cursorRules)
+var rules = func() (all []*Rule) {
+	for _, group := range groups {
+		all = append(all, group.rules...)
+	}
+	return all
+}()

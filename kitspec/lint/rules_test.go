@@ -14,22 +14,28 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected findings in testdata/rules")
 
-// lintExample lints part of a spec, which may be followed by other files in
-// txtar form. The fields that every spec needs are added at its end.
-func lintExample(t testing.TB, example string) []Finding {
-	t.Helper()
-	archive := txtar.Parse([]byte(example))
-	spec := string(archive.Comment)
+// completeExample adds the fields that every spec needs at the end of part of one.
+func completeExample(spec string) string {
 	for _, field := range []string{`schemaVersion: "2"`, "kind: mixin", "name: heron"} {
 		if key, _, _ := strings.Cut(field, " "); !strings.Contains("\n"+spec, "\n"+key) {
 			spec += "\n" + field
 		}
 	}
+	return spec
+}
+
+// lintExample lints part of a spec, which may be followed by other files in
+// txtar form.
+func lintExample(t testing.TB, example string) []Finding {
+	t.Helper()
+	archive := txtar.Parse([]byte(example))
+	spec := completeExample(string(archive.Comment))
 	fsys := fstest.MapFS{"spec.yaml": {Data: []byte(spec)}}
 	in, opts := Input{Ref: "heron"}, kitspec.Options{}
 	for _, f := range archive.Files {
@@ -78,6 +84,37 @@ func TestEachRuleTellsItsExamplesApart(t *testing.T) {
 		}
 		if found := findingsOf(t, rule.ID, rule.Good); len(found) > 0 {
 			t.Errorf("%s objects to its good example: %s", rule.ID, found[0].Message)
+		}
+	}
+}
+
+func TestEachFixMendsItsBadExample(t *testing.T) {
+	for _, rule := range Rules() {
+		example, fixes := txtar.Parse([]byte(rule.Bad)), 0
+		for ; fixes < 20; fixes++ {
+			found := findingsOf(t, rule.ID, string(txtar.Format(example)))
+			i := slices.IndexFunc(found, func(f Finding) bool { return f.Fix != nil })
+			if i < 0 {
+				if fixes > 0 && len(found) > 0 {
+					t.Errorf("%s still objects after its fix: %s\n%s", rule.ID, found[0].Message, example.Comment)
+				}
+				break
+			}
+			var edits []yamltext.Edit
+			for _, edit := range found[i].Fix.Edits {
+				edits = append(edits, yamltext.Edit{Range: yamltext.Range{Start: edit.Start, End: edit.End}, Text: edit.Text})
+			}
+			fixed, err := yamltext.Apply(completeExample(string(example.Comment)), edits)
+			if err != nil {
+				t.Fatalf("%s: %v", rule.ID, err)
+			}
+			example.Comment = []byte(strings.TrimSuffix(fixed, "\n") + "\n")
+			if rule.ID != yamlSyntax.ID && len(findingsOf(t, yamlSyntax.ID, string(txtar.Format(example)))) > 0 {
+				t.Fatalf("the fix of %s breaks the YAML:\n%s", rule.ID, fixed)
+			}
+		}
+		if fixes == 20 {
+			t.Errorf("the fix of %s never settles", rule.ID)
 		}
 	}
 }
