@@ -4,7 +4,7 @@ BIN ?= bin/cursorkit
 DIST ?= dist
 export CGO_ENABLED := 0
 
-.PHONY: build hello demo test bench lint cross clean
+.PHONY: build hello demo test bench docs lint cross clean
 
 build:
 	go build -o $(BIN) ./cmd/cursorkit
@@ -28,12 +28,16 @@ test:
 bench:
 	go test -run '^$$' -bench . -benchmem ./...
 
+# docs/rules.md comes from the rules; a test fails when it is stale.
+docs:
+	go test -count=1 ./internal/report -run TestRulesPageIsCurrent -write-docs
+
 lint:
 	go build ./...
 	go vet ./...
 	golangci-lint run ./...
 	actionlint
-	shellcheck .ci/run
+	shellcheck .ci/run .github/lint-action.sh cmd/cursorkit/completion/cursorkit.bash
 	go mod tidy -diff
 
 cross:

@@ -49,3 +49,18 @@ jobs:
           go-version-file: go.mod
       - run: make demo
       - run: make test
+
+  action:
+    name: Our kits, through our own action
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: ./
+        with:
+          paths: |
+            kits
+            examples
+          strict: true

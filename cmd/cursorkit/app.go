@@ -21,8 +21,10 @@ const (
 
 func commands() []*cli.Command {
 	return []*cli.Command{
+		initCommand(),
 		validateCommand(),
 		lintCommand(),
+		rulesCommand(),
 		schemaCommand(),
 		inspectCommand(),
 		diffCommand(),
@@ -37,6 +39,9 @@ func commands() []*cli.Command {
 
 		slugCommand(),
 		trustCommand(),
+
+		completionCommand(),
+		completeCommand(),
 	}
 }
 

@@ -2,12 +2,15 @@ package main
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cursorkit/cursorkit/internal/config"
 	"github.com/cursorkit/cursorkit/internal/kitcheck"
 	"github.com/cursorkit/cursorkit/internal/report"
 	"github.com/cursorkit/cursorkit/internal/source"
@@ -16,6 +19,8 @@ import (
 	"github.com/cursorkit/cursorkit/kitspec/lint"
 )
 
+func lintFormats() []string { return []string{"text", "json", "sarif", "github"} }
+
 func lintCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "lint",
@@ -23,95 +28,211 @@ func lintCommand() *cli.Command {
 		Usage:     "find the mistakes in kits",
 		ArgsUsage: "[PATH...]",
 		Description: `Runs validate and every rule on each kit under PATH (default "."). It runs nothing
-from a kit. Errors exit 1; with --strict, warnings do too.
+from a kit. Errors exit 1; with --strict, warnings do too. A comment
+"# cursorkit:ignore RULE" silences a finding, and .cursorkit.yaml sets severities.
 
-Example:
-   cursorkit lint --strict --agent cursor kits/cursor`,
+Examples:
+   cursorkit lint --strict --agent cursor kits/cursor
+   cursorkit lint --fix`,
 		Flags: kitFlags(
-			&cli.StringFlag{Name: "format", Value: "text", Usage: "print findings as `FORMAT`: text or json"},
+			&cli.StringFlag{Name: "format", Value: "text", EnvVars: []string{"CURSORKIT_FORMAT"}, Usage: "print findings as `FORMAT`: " + words.Or(lintFormats())},
 			jsonFlag(),
-			strictFlag(),
+			&cli.BoolFlag{Name: "strict", EnvVars: []string{"CURSORKIT_STRICT"}, Usage: "fail on warnings too", DisableDefaultText: true},
 			switchFlag("notes", "list the notes, which are otherwise only counted"),
+			switchFlag("fix", "migrate each spec to v2 and mend what is safe to mend"),
+			switchFlag("fix-unsafe", "like --fix, with the fixes that allow a new host"),
+			switchFlag("diff", "print what --fix would change and write nothing; exit 1 if that is anything"),
 			&cli.StringFlag{Name: "agent", Usage: "check that the kit can be run under the agent `NAME`"},
 			&cli.StringSliceFlag{Name: "with", Usage: "check each kit as it runs together with `KIT`", TakesFile: true},
+			&cli.StringFlag{Name: "config", Usage: "read the settings from `FILE` [$CURSORKIT_CONFIG]", TakesFile: true},
+			switchFlag("changed-files", `take each PATH as a changed file, and lint the kits under "." that those belong to`),
 		),
 		Action: lintKits,
 	}
 }
 
+// A linter is one run of the command.
+type linter struct {
+	c          *cli.Context
+	format     string
+	agent      string
+	fix        fixMode
+	loader     *kitLoader
+	settings   *config.Settings
+	companions companions
+	changes    *kitcheck.Changes // nil means every kit
+}
+
+// linted is the outcome for one kit.
+type linted struct {
+	skipped  bool
+	findings []lint.Finding
+	diff     string
+	remarks  []string
+	err      error
+}
+
 func lintKits(c *cli.Context) error {
-	format := c.String("format")
-	if c.Bool("json") {
-		format = "json"
-	}
-	if format != "text" && format != "json" {
-		return usageError(c, "--format takes text or json, not %q", format)
-	}
-	loader, err := newKitLoader(c)
+	l, err := newLinter(c)
 	if err != nil {
 		return err
 	}
-	refs, err := source.Discover(c.Args().Slice())
+	defer l.companions.close()
+	refs, err := l.discover()
 	if err != nil {
 		return err
 	}
-	with, err := openCompanions(loader, c.StringSlice("with"))
-	if err != nil {
+	var (
+		findings []lint.Finding
+		errs     []error
+		kits     int
+		differs  bool
+	)
+	for _, kit := range l.lintAll(refs) {
+		if kit.skipped {
+			continue
+		}
+		if err := report.Patch(c.App.Writer, kit.diff); err != nil {
+			return err
+		}
+		for _, remark := range kit.remarks {
+			tell(c, "%s", report.Clean(remark))
+		}
+		findings, errs, kits, differs = append(findings, kit.findings...), append(errs, kit.err), kits+1, differs || kit.diff != ""
+	}
+	findings = slices.DeleteFunc(findings, func(f lint.Finding) bool { return f.Ignored })
+	if err := errors.Join(l.print(kits, findings), errors.Join(errs...)); err != nil {
 		return err
 	}
-	defer with.close()
-	findings, unreadable := lintAll(c, loader, refs, with)
-	if err := printFindings(c, format, len(refs), findings); err != nil {
+	if err := l.loader.checkArgsTaken(); err != nil {
 		return err
 	}
-	if unreadable != nil {
-		return unreadable
+	strict := l.settings.Strict
+	if c.IsSet("strict") {
+		strict = c.Bool("strict")
 	}
-	if err := loader.checkArgsTaken(); err != nil {
-		return err
-	}
-	if tally := report.Count(findings); tally.Errors > 0 || c.Bool("strict") && tally.Warnings > 0 {
+	if tally := report.Count(findings); tally.Errors > 0 || strict && tally.Warnings > 0 || differs {
 		return errReported
 	}
 	return nil
 }
 
+func newLinter(c *cli.Context) (l *linter, err error) {
+	l = &linter{c: c, format: c.String("format"), agent: c.String("agent"), fix: fixModeOf(c)}
+	switch {
+	case c.Bool("json"):
+		l.format = "json"
+	case l.format == "": // an empty variable
+		l.format = "text"
+	case !slices.Contains(lintFormats(), l.format):
+		return nil, usageError(c, "--format takes %s, not %q", words.Or(lintFormats()), l.format)
+	}
+	if l.fix.preview && (l.format == "json" || l.format == "sarif") {
+		return nil, usageError(c, "--diff prints a diff, so it cannot print %s too", l.format)
+	}
+	if l.loader, err = newKitLoader(c); err != nil {
+		return nil, err
+	}
+	if l.settings, err = config.Load(c.String("config")); err != nil {
+		return nil, err
+	}
+	l.companions, err = openCompanions(l.loader, c.StringSlice("with"))
+	return l, err
+}
+
+// discover leaves out the kits that the settings exclude, unless they are named.
+func (l *linter) discover() ([]string, error) {
+	paths := l.c.Args().Slice()
+	if l.c.Bool("changed-files") {
+		if changes := kitcheck.NewChanges(paths); !changes.Has(l.settings.Path) {
+			l.changes = &changes
+		}
+		paths = nil
+	}
+	refs, err := source.Discover(paths)
+	if err != nil {
+		return nil, err
+	}
+	named := map[string]bool{}
+	for _, path := range paths {
+		named[path], named[filepath.Clean(path)] = true, true
+	}
+	refs = slices.DeleteFunc(refs, func(ref string) bool { return !named[ref] && l.settings.Excludes(ref) })
+	if len(refs) == 0 && l.changes == nil {
+		return nil, errors.New("no kit is left to lint: " + l.settings.Path + " excludes every one that was found")
+	}
+	return refs, nil
+}
+
 // lintAll keeps the order of refs. A kit that cannot be opened does not stop the others.
-func lintAll(c *cli.Context, loader *kitLoader, refs []string, with companions) ([]lint.Finding, error) {
-	findings, errs := make([][]lint.Finding, len(refs)), make([]error, len(refs))
-	agent := c.String("agent")
+func (l *linter) lintAll(refs []string) []linted {
+	results := make([]linted, len(refs))
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, ref := range refs {
-		if errs[i] = c.Err(); errs[i] != nil {
+		out := &results[i]
+		if out.err = l.c.Err(); out.err != nil {
 			break
 		}
 		workers.Go(func() error {
-			errs[i] = loader.with(ref, func(src *source.Source, kit *kitspec.Kit) error {
-				findings[i] = kitcheck.Lint(src, kit, kitcheck.Options{Agent: agent, With: with.besides(src, kit)})
-				return nil
-			})
+			out.err = l.loader.with(ref, func(src *source.Source, kit *kitspec.Kit) error { return l.lintOne(src, kit, out) })
 			return nil
 		})
 	}
 	_ = workers.Wait() // errors are kept by kit
-	return slices.Concat(findings...), errors.Join(errs...)
+	return results
 }
 
-func printFindings(c *cli.Context, format string, kits int, findings []lint.Finding) error {
-	if format == "json" {
-		return report.JSON(c.App.Writer, struct {
+func (l *linter) lintOne(src *source.Source, kit *kitspec.Kit, out *linted) error {
+	if out.skipped = l.changes != nil && !l.changes.Touch(src, kit); out.skipped {
+		return nil
+	}
+	opts := kitcheck.Options{Agent: l.agent, With: l.companions.besides(src, kit), Settings: l.settings}
+	if l.fix.on {
+		return l.fixOne(src, kit, opts, out)
+	}
+	out.findings = kitcheck.Lint(src, kit, opts)
+	return nil
+}
+
+func (l *linter) print(kits int, findings []lint.Finding) (err error) {
+	w, notes := l.c.App.Writer, l.c.Bool("notes")
+	if l.fix.preview {
+		w = l.c.App.ErrWriter
+	}
+	switch l.format {
+	case "json":
+		return report.JSON(w, struct {
 			Kits     int                  `json:"kits"`
 			Findings []report.JSONFinding `json:"findings"`
 		}{kits, report.JSONFindings(findings)})
-	}
-	if err := report.Findings(c.App.Writer, findings, c.Bool("notes")); err != nil {
-		return err
+	case "sarif":
+		return report.SARIF(w, findings, version(), repositoryPaths())
+	case "github":
+		err = report.GitHub(w, findings, notes, repositoryPaths())
+	default:
+		err = report.Findings(w, findings, notes)
 	}
 	tally, hint := report.Count(findings), ""
-	if tally.Notes > 0 && !c.Bool("notes") {
+	if tally.Notes > 0 && !notes {
 		hint = " (--notes lists them)"
 	}
-	tell(c, "%s: %s%s", words.Count(kits, "kit"), tally, hint)
-	return nil
+	tell(l.c, "%s: %s%s", words.Count(kits, "kit"), tally, hint)
+	return err
+}
+
+// repositoryPaths names files from the repository's root, as code hosts expect.
+func repositoryPaths() report.Locator {
+	workDir, _ := os.Getwd()
+	root := config.RepositoryRoot(workDir)
+	return func(file string) string {
+		if _, err := os.Lstat(file); err != nil {
+			return file // in a kit that is not local
+		}
+		abs, _ := filepath.Abs(file)
+		if relative, err := filepath.Rel(root, abs); err == nil {
+			return filepath.ToSlash(relative)
+		}
+		return file
+	}
 }

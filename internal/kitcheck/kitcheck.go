@@ -4,7 +4,10 @@ package kitcheck
 
 import (
 	"errors"
+	"slices"
+	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/config"
 	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -22,11 +25,21 @@ type Options struct {
 	Agent string
 	// With holds the kits that share the sandbox.
 	With []*kitspec.Kit
+	// Settings, if nil, are those that apply in the working directory.
+	Settings *config.Settings
 }
 
-// Lint runs every rule on a kit that Load read from src.
+// Lint runs every rule on a kit that Load read from src. Findings that publish
+// enforces stay in, marked as Ignored, when the author has silenced them.
 func Lint(src *source.Source, kit *kitspec.Kit, opts Options) []lint.Finding {
-	in := lint.Input{Kit: kit, Ref: src.Label, Agent: opts.Agent, With: opts.With, Dir: dirName(src)}
+	settings := opts.Settings
+	if settings == nil {
+		var err error
+		if settings, err = config.Load(""); err != nil {
+			return append(Lint(src, kit, Options{opts.Agent, opts.With, &config.Settings{}}), settingsFindings(src, err)...)
+		}
+	}
+	in := lint.Input{Kit: kit, Ref: src.Label, Agent: opts.Agent, With: opts.With, Dir: dirName(src), Registries: settings.Registries}
 	if data, err := textfile.Read(src.FS, "README.md"); err == nil {
 		in.README = &lint.File{Path: beside(kit, "README.md"), Data: data}
 	}
@@ -34,13 +47,62 @@ func Lint(src *source.Source, kit *kitspec.Kit, opts Options) []lint.Finding {
 	if err == nil {
 		in.Dockerfile = dockerfile
 	}
-	findings := lint.Run(in)
+	findings := applySeverities(lint.Run(in), settings.Severities(src.Dir))
 	if errors.Is(err, textfile.ErrTooLarge) {
-		first := kitspec.Position{Line: 1, Column: 1}
 		findings = append(findings, lint.Finding{
-			Kit: src.Label, Span: kitspec.Span{File: dockerfile.Path, Start: first, End: first},
+			Kit: src.Label, Span: startOf(dockerfile.Path),
 			Rule: string(kitspec.CodeLimit), Severity: lint.Error, Message: err.Error(), Help: "Move long scripts into files, and COPY them.",
 		})
 	}
 	return findings
+}
+
+// applySeverities also has each finding's help say what the commands do with it.
+func applySeverities(findings []lint.Finding, severities map[string]lint.Severity) []lint.Finding {
+	for i := range findings {
+		f := &findings[i]
+		switch severity, set := severities[f.Rule]; {
+		case !set || f.Fatal:
+		case severity == config.Off:
+			f.Ignored = true
+		default:
+			f.Severity = severity
+		}
+		switch {
+		case f.Ignored:
+			f.Fix, f.Help = nil, strings.TrimSpace(f.Help+" publish enforces this rule even where it is ignored or turned off.")
+		case f.Fix != nil:
+			f.Help = mentionFix(f.Help, f.Fix)
+		}
+	}
+	return slices.DeleteFunc(findings, func(f lint.Finding) bool { return f.Ignored && !f.Enforced })
+}
+
+func mentionFix(help string, fix *lint.Fix) string {
+	flag := "--fix"
+	if fix.Unsafe {
+		flag = "--fix-unsafe"
+	}
+	if advice, ok := strings.CutSuffix(help, "."); ok {
+		return advice + " (" + flag + " does)."
+	}
+	return strings.TrimSpace(help + " " + flag + " mends it.")
+}
+
+// settingsFindings stops a command that has no other way to hear of bad settings.
+func settingsFindings(src *source.Source, err error) []lint.Finding {
+	faults := []config.Fault{{Span: startOf(config.Name), Message: err.Error()}}
+	if invalid, ok := errors.AsType[*config.InvalidError](err); ok {
+		faults = invalid.Faults
+	}
+	findings := make([]lint.Finding, len(faults))
+	for i, fault := range faults {
+		findings[i] = lint.Finding{Kit: src.Label, Span: fault.Span, Rule: "settings", Severity: lint.Error, Message: fault.Message, Help: fault.Help}
+	}
+	return findings
+}
+
+func startOf(file string) kitspec.Span {
+	first := kitspec.Position{Line: 1, Column: 1}
+	return kitspec.Span{File: file, Start: first, End: first}
 }

@@ -35,6 +35,18 @@ func CleanLines(text string) string {
 	return strings.Join(lines, "\n")
 }
 
+// Patch writes a unified diff: exactly for a program, and cleaned for a terminal.
+func Patch(w io.Writer, diff string) error {
+	if diff == "" {
+		return nil
+	}
+	if IsTerminal(w) {
+		diff = CleanLines(diff)
+	}
+	_, err := io.WriteString(w, diff)
+	return err
+}
+
 // JSON writes one indented value.
 func JSON[T any](w io.Writer, value T) error {
 	encoder := json.NewEncoder(w)

@@ -1,0 +1,38 @@
+name: cursorkit lint
+description: Lint Docker Sandboxes (sbx) kits, and annotate the lines at fault.
+branding:
+  icon: check-circle
+  color: blue
+
+inputs:
+  paths:
+    description: Kits, or directories to search for kits, one on each line.
+    default: .
+  strict:
+    description: true fails on warnings too, and false does not. By default .cursorkit.yaml decides.
+  with-kits:
+    description: Kits that share the sandbox, one on each line.
+  agent:
+    description: An agent name that the kits must work with.
+  config:
+    description: A settings file to read in place of .cursorkit.yaml.
+  sarif-file:
+    description: Also write the findings to this file, as SARIF.
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-go@v6
+      with:
+        go-version-file: ${{ github.action_path }}/go.mod
+        cache: false
+    - name: Lint
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/.github/lint-action.sh"
+      env:
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_WITH_KITS: ${{ inputs.with-kits }}
+        INPUT_AGENT: ${{ inputs.agent }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_SARIF_FILE: ${{ inputs.sarif-file }}

@@ -1,0 +1,9 @@
+package schema
+
+import _ "embed"
+
+//go:embed settings.schema.json
+var settings string
+
+// Settings returns the schema of .cursorkit.yaml.
+func Settings() []byte { return []byte(settings) }
