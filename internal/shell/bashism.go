@@ -12,16 +12,17 @@ type Bashism struct {
 	Range
 	// What names the construct, and Instead says what sh has for it.
 	What, Instead string
-	// Replacement, if set, can stand in place of Range.
-	Replacement string
+	// Replacement, if set, can stand in place of Written, the text as its own
+	// shell reads it.
+	Written, Replacement string
 	// Recent marks what newer releases of dash have learnt.
 	Recent bool
 }
 
-func (t *tracer) findBashisms(file *syntax.File) {
+func (t *tracer) findBashisms(file *syntax.File, text string) {
 	syntax.Walk(file, func(n syntax.Node) bool {
 		if b, at := bashism(n); b.What != "" {
-			b.Range = t.locate(at)
+			b.Range, b.Written = t.locate(at), text[min(at.Start, len(text)):min(at.End, len(text))]
 			t.Bashisms = append(t.Bashisms, b)
 		}
 		return true

@@ -55,6 +55,11 @@ func FromArgv(argv []string) *Script {
 	return s
 }
 
+func (s *Script) clamp(r Range) Range {
+	start := min(r.Start, len(s.Source))
+	return Range{start, min(max(r.End, start), len(s.Source))}
+}
+
 // Argument returns the argument of a FromArgv script in which r starts, and r
 // as offsets into that argument.
 func (s *Script) Argument(r Range) (index int, within Range) {
@@ -65,7 +70,7 @@ func (s *Script) Argument(r Range) (index int, within Range) {
 	return index, Range{r.Start - arg.Start, min(r.End, arg.End) - arg.Start}
 }
 
-// Bash is parsed everywhere, since it takes all that sh does.
+// Every script is parsed as bash first, so that a bashism does not hide the rest.
 var parsers = sync.Pool{New: func() any { return syntax.NewParser(syntax.Variant(syntax.LangBash)) }}
 
 func (s *Script) parse(text string) parsed {
@@ -75,10 +80,15 @@ func (s *Script) parse(text string) parsed {
 	var p parsed
 	if len(text) <= maxScript && bracketDepth(text) <= maxBrackets {
 		parser := parsers.Get().(*syntax.Parser)
-		if p.file, p.err = parser.Parse(strings.NewReader(text), ""); p.err != nil {
-			p.file = nil
-		}
+		p.file, p.err = parser.Parse(strings.NewReader(text), "")
 		parsers.Put(parser)
+	}
+	if p.err != nil {
+		// A little is sh and not bash, such as ((a) | b) or a function named let.
+		file, err := syntax.NewParser(syntax.Variant(syntax.LangPOSIX)).Parse(strings.NewReader(text), "")
+		if p.file = nil; err == nil {
+			p = parsed{file: file}
+		}
 	}
 	if s.parsed == nil {
 		s.parsed = map[string]parsed{}

@@ -56,7 +56,7 @@ type Context struct {
 
 // Trace follows the script. It is not safe to call from several goroutines.
 func (s *Script) Trace(env Environment) *Trace {
-	t := tracer{Trace: &Trace{}, script: s, vars: &variables{inherited: env}, locate: func(r Range) Range { return r }}
+	t := tracer{Trace: &Trace{}, script: s, vars: &variables{inherited: env}, locate: s.clamp}
 	if s.argv != nil {
 		t.run(s.argv, Word{Text: Unknown})
 	} else {
@@ -92,7 +92,7 @@ func (t *tracer) text(text string, isSh bool) {
 	}
 	if p.file != nil {
 		if isSh {
-			t.findBashisms(p.file)
+			t.findBashisms(p.file, text)
 		}
 		t.statements(p.file.Stmts, unknownOutput())
 	}

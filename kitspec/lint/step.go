@@ -1,11 +1,20 @@
 package lint
 
 import (
+	"cmp"
+	"path"
+	"strings"
+
 	"github.com/cursorkit/cursorkit/internal/shell"
+	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
-const agentHome = "/home/agent"
+const (
+	agentHome = "/home/agent"
+	// workspaceDir is what scripts get for $WORKSPACE_DIR: not known, but recognisable.
+	workspaceDir = "/" + shell.Unknown + "workspace"
+)
 
 // A step is a setup step, and what its script does.
 type step struct {
@@ -41,6 +50,7 @@ func analyseSteps(k *kitspec.Kit) []*step {
 
 func shellVariables(k *kitspec.Kit) map[string]string {
 	variables := make(map[string]string, len(k.Environment.Variables))
+	variables["WORKSPACE_DIR"] = workspaceDir
 	for _, v := range k.Environment.Variables {
 		variables[v.Name] = shellText(v.Text)
 	}
@@ -55,20 +65,73 @@ func shellText(t kitspec.Text) string {
 	return t.Value
 }
 
-func (s *step) isRoot() bool { return s.User.Value == "0" || s.User.Value == "root" }
+// fileScripts returns the shell scripts among setup.files, as steps that
+// nothing is known to run.
+func fileScripts(k *kitspec.Kit) []*step {
+	var scripts []*step
+	for _, f := range k.Setup.Files {
+		s := &step{Step: kitspec.Step{Loc: f.Loc, Script: f.Content}}
+		switch interpreter(f.Content.Value) {
+		case "sh", "dash":
+			s.script = shell.Parse(shellText(f.Content))
+		case "bash":
+			s.script = shell.ParseBash(shellText(f.Content))
+		default:
+			continue
+		}
+		s.Trace = s.script.Trace(nil)
+		scripts = append(scripts, s)
+	}
+	return scripts
+}
+
+// interpreter returns the program on a script's #! line.
+func interpreter(script string) string {
+	line, _, _ := strings.Cut(script, "\n")
+	line, isScript := strings.CutPrefix(line, "#!")
+	for word := range strings.FieldsSeq(line) {
+		if name := path.Base(word); isScript && name != "env" && !strings.HasPrefix(word, "-") {
+			return name
+		}
+	}
+	return ""
+}
+
+// user returns "root", "agent" or another name, for a part of the step.
+func (s *step) user(in shell.Context) string {
+	user, _, _ := strings.Cut(cmp.Or(in.User, s.User.Value), ":")
+	switch user {
+	case "0":
+		return "root"
+	case "1000":
+		return "agent"
+	}
+	return user
+}
 
 // environment returns what the step's variables are known to hold.
 func (s *step) environment(variables map[string]string) shell.Environment {
 	return func(name string) (string, bool) {
 		switch {
-		case name == "HOME" && s.isRoot():
+		case name == "HOME" && s.user(shell.Context{}) == "root":
 			return "/root", true
-		case name == "HOME" && (s.User.Value == "1000" || s.User.Value == "agent"):
+		case name == "HOME" && s.user(shell.Context{}) == "agent":
 			return agentHome, true
 		}
 		value, known := variables[name]
 		return value, known
 	}
+}
+
+// splice returns the edits that replace part of the step's script.
+func (s *step) splice(r shell.Range, text string) []yamltext.Edit {
+	at := s.Script.Loc
+	if s.Argv != nil {
+		var arg int
+		arg, r = s.script.Argument(r)
+		at = s.Argv[arg].Loc
+	}
+	return node(at).Splice(r.Start, r.End, text)
 }
 
 // span returns where part of the step's script is written.

@@ -1,0 +1,32 @@
+package lint
+
+var bashism = Rule{
+	ID: "bashism", Severity: Warning, run: checkBashisms,
+	Summary: "A script uses bash syntax, and sh runs it",
+	Reason: "An install command is run by sh -c, whatever its #! line says, and sh is dash in Docker's images. " +
+		"set -o pipefail is only a note: the dash in their current images has it.",
+	Bad:  "setup:\n  install:\n    - command: source /etc/os-release && echo \"$ID\"",
+	Good: "setup:\n  install:\n    - command: . /etc/os-release && echo \"$ID\"",
+}
+
+func checkBashisms(p *pass) {
+	for _, s := range p.scripts() {
+		seen := map[string]bool{}
+		for _, b := range s.Bashisms {
+			// One finding of a kind is enough for a person, but a fix needs each.
+			if seen[b.What] && b.Replacement == "" {
+				continue
+			}
+			seen[b.What] = true
+			if b.Recent {
+				p.report(s.span(b.Range), "Docker's current images have it; Ubuntu 24.04 and Debian 12 do not. For those, use "+b.Instead+".",
+					"%s needs a recent sh", b.What).Severity = Note
+				continue
+			}
+			f := p.report(s.span(b.Range), "Use "+b.Instead+".", "%s is bash, and this script is run by sh", b.What)
+			if b.Replacement != "" && b.Written == s.script.Source[b.Start:b.End] {
+				f.fix(s.splice(b.Range, b.Replacement)...)
+			}
+		}
+	}
+}

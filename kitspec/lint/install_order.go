@@ -1,0 +1,51 @@
+package lint
+
+import (
+	"path"
+
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+var installOrder = Rule{
+	ID: "install-order", Severity: Warning, run: checkInstallOrder,
+	Summary: "An install step needs a file that is written later",
+	Reason:  "The order is files/home, install, setup.files, startup, files/workspace. Install steps see only files/home.",
+	Bad:     "setup:\n  files:\n    - {path: /home/agent/setup.sh, content: echo hi}\n  install:\n    - command: sh /home/agent/setup.sh",
+	Good:    "setup:\n  install:\n    - command: sh /home/agent/setup.sh\n-- files/home/setup.sh --\necho hi",
+}
+
+func checkInstallOrder(p *pass) {
+	later := map[string]string{}
+	for _, f := range p.kit.Setup.Files {
+		later[path.Clean(f.Path.Value)] = "setup.files"
+	}
+	for _, f := range p.kit.Files {
+		if f.Target == kitspec.TargetWorkspace {
+			later[landing(f)] = "files/workspace"
+		} else {
+			delete(later, landing(f))
+		}
+	}
+	for _, s := range p.steps {
+		if s.startup || len(later) == 0 {
+			return
+		}
+		writes := s.Writes
+		for i, c := range s.Commands {
+			for ; len(writes) > 0 && writes[0].Order <= i; writes = writes[1:] {
+				delete(later, path.Clean(writes[0].Path.Text))
+			}
+			for _, file := range filesNeeded(c) {
+				name := path.Clean(c.Resolve(file).Text)
+				if by, isLater := later[name]; isLater {
+					p.report(s.span(file.Range), "Move the file to files/home/, or the command to a startup step.",
+						"%s does not exist yet: %s is written after the install steps", showPath(name), by)
+					delete(later, name)
+				}
+			}
+		}
+		for _, w := range writes {
+			delete(later, path.Clean(w.Path.Text))
+		}
+	}
+}

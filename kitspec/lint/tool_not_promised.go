@@ -1,0 +1,43 @@
+package lint
+
+import "strings"
+
+var toolNotPromised = Rule{
+	ID: "tool-not-promised", Severity: Note, needs: noParent, run: checkToolsPromised,
+	Summary: "A step uses a program that the base image does not promise",
+	Reason:  "A sandbox image has to have sh, curl and sudo. Docker's also have git, jq, node and python3 today, and another base may not.",
+	Bad:     "setup:\n  install:\n    - command: jq -n 1",
+	Good:    "setup:\n  install:\n    - command: apt-get update && apt-get install -y jq && jq -n 1",
+}
+
+func checkToolsPromised(p *pass) {
+	if !p.image.isTemplate() {
+		return
+	}
+	settled := map[string]bool{}
+	for _, s := range p.steps {
+		for _, c := range s.Commands {
+			if oneOf(c.Name, "command", "which", "type", "apt-get", "apt", "apk") {
+				for _, arg := range c.Args {
+					settled[toolOf(arg.Text)] = true
+				}
+			} else if tool := toolOf(c.Program.Text); tool != "" && !settled[tool] && !c.Tolerated {
+				settled[tool] = true
+				p.report(s.span(c.Program.Range), "Install it first, or say in the README which bases the kit needs.", "not every sandbox image has %s", c.Name)
+			}
+		}
+	}
+}
+
+// toolOf maps a program or a package to the tool that it comes with.
+func toolOf(name string) string {
+	switch {
+	case oneOf(name, "node", "nodejs", "npm", "npx"):
+		return "node"
+	case strings.HasPrefix(name, "python3") || oneOf(name, "python", "pip", "pip3"):
+		return "python"
+	case oneOf(name, "git", "jq"):
+		return name
+	}
+	return ""
+}

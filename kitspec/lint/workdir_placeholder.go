@@ -1,0 +1,91 @@
+package lint
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/shell"
+	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+var workdirPlaceholder = Rule{
+	ID: "workdir-placeholder", Severity: Warning, run: checkWorkdirPlaceholder,
+	Summary: "The workspace is named in a way that does not work here",
+	Reason: "${WORKDIR} is not a variable: sbx replaces it in the content of setup.files, and nowhere else. " +
+		"Commands get $WORKSPACE_DIR, and paths get neither.",
+	Bad:  "setup:\n  install:\n    - command: git config --system --add safe.directory \"${WORKDIR}\"",
+	Good: "setup:\n  install:\n    - command: git config --system --add safe.directory \"$WORKSPACE_DIR\"",
+}
+
+func checkWorkdirPlaceholder(p *pass) {
+	const notHere = "%s is replaced only in the content of setup.files"
+	isVariable := p.composed.Environment.Lookup("WORKDIR").IsSet()
+	plain := slices.Concat(p.kit.Sandbox.Entrypoint, p.kit.Sandbox.Command, p.kit.Sandbox.Interactive)
+	for _, s := range p.steps {
+		for _, read := range s.Reads {
+			if read.Name == "WORKDIR" && !read.HasDefault && !isVariable {
+				written := s.script.Source[read.Start:read.End]
+				f := p.report(s.span(read.Range), "In a script it is an unset variable. Use $WORKSPACE_DIR.", notHere, "${WORKDIR}")
+				if written == "$WORKDIR" || written == "${WORKDIR}" {
+					f.fix(s.splice(read.Range, strings.Replace(written, "WORKDIR", "WORKSPACE_DIR", 1))...)
+				}
+			}
+		}
+		if len(s.Commands) == 1 && !s.Partial && !s.Commands[0].IsShell() {
+			plain = append(plain, s.Argv...)
+		}
+	}
+	for _, v := range p.kit.Environment.Variables {
+		plain = append(plain, v.Text)
+	}
+	for _, text := range append(plain, p.kit.Instructions.Content) {
+		if at, written := findVariable(text.Value, "WORKDIR"); at >= 0 && !isVariable {
+			p.report(text.Within(at, at+len(written)), "Only a shell can name the workspace, as $WORKSPACE_DIR.", notHere, written)
+		}
+	}
+	for _, volume := range p.kit.Volumes {
+		checkLiteralPath(p, volume.Path)
+	}
+	for _, f := range p.kit.Setup.Files {
+		checkLiteralPath(p, f.Path)
+		checkContentPlaceholders(p, f)
+	}
+}
+
+// findVariable finds ${name} or $name, and returns it as written.
+func findVariable(text, name string) (at int, written string) {
+	if !strings.Contains(text, name) {
+		return -1, ""
+	}
+	if at = strings.Index(text, "${"+name+"}"); at >= 0 {
+		return at, "${" + name + "}"
+	}
+	written = "$" + name
+	at = strings.Index(text, written)
+	if rest := text[max(at, 0)+len(name):]; at >= 0 && len(rest) > 1 && (rest[1] == '_' || rest[1] >= 'A' && rest[1] <= 'Z') {
+		return -1, ""
+	}
+	return at, written
+}
+
+func checkLiteralPath(p *pass, file kitspec.Text) {
+	if at := variableAt(file.Value); at >= 0 && !file.IsPending() {
+		p.report(file.Within(at, len(file.Value)), "To write into the workspace, use files/workspace/ or an install step.",
+			"nothing is substituted in the path %s", words.Quote(file.Value))
+	}
+}
+
+func checkContentPlaceholders(p *pass, f kitspec.SetupFile) {
+	const help = "sbx replaces ${WORKDIR}, with its braces, and nothing else."
+	content := strings.ReplaceAll(f.Content.Value, "${WORKDIR}", strings.Repeat(" ", len("${WORKDIR}")))
+	if at, written := findVariable(content, "WORKDIR"); at >= 0 && !strings.Contains(content, "WORKDIR=") {
+		p.report(f.Content.Within(at, at+len(written)), help, "%s is not replaced", written)
+	}
+	// A script expands the variable when it runs, and so do MCP clients in their settings.
+	isData := oneOf(path.Ext(f.Path.Value), ".json", ".toml", ".yaml", ".yml", ".ini", ".xml", ".conf", ".cfg", ".txt") && !strings.Contains(content, "command")
+	if at, written := findVariable(shell.MaskPlaceholders(content), "WORKSPACE_DIR"); at >= 0 && isData {
+		p.report(f.Content.Within(at, at+len(written)), help, "%s stays as it is in this file", written)
+	}
+}
