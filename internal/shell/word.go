@@ -79,7 +79,9 @@ func (w Word) Within(start, end int) Range { return locator(w)(Range{start, end}
 
 func locator(w Word) func(Range) Range {
 	if w.pieces == nil {
-		return func(r Range) Range { return Range{min(w.Start+r.Start, w.End), min(w.Start+max(r.Start, r.End), w.End)} }
+		return func(r Range) Range {
+			return Range{min(w.Start+r.Start, w.End), min(w.Start+max(r.Start, r.End), w.End)}
+		}
 	}
 	find := func(offset int) piece {
 		return w.pieces[max(sort.Search(len(w.pieces), func(i int) bool { return w.pieces[i].offset > offset })-1, 0)]
