@@ -9,7 +9,7 @@ import (
 	"github.com/cursorkit/cursorkit/kitspec/lint"
 )
 
-const sample = `version: 1
+const sample = `version: "1"
 rules: {not-implemented: off}
 exclude: ["legacy/**", "**/*-old", "!kits/kept-old", 'a\b\']
 overrides:
@@ -54,9 +54,9 @@ func TestPathsAreRelativeToTheFile(t *testing.T) {
 
 func TestMistakesHaveALine(t *testing.T) {
 	for text, want := range map[string]string{
-		"version: 2":                         "f:1:10: version must be",
+		"version: 2":                         "reads version 1",
 		"rule: {}":                           `f:1:1: unknown field "rule" at the top level. Did you mean "rules"?`,
-		"rules:\n  not-implmented: off":      `f:2:3: there is no rule "not-implmented". Did you mean "not-implemented"?`,
+		"rules:\n  not-implementet: off":      `f:2:3: there is no rule "not-implementet". Did you mean "not-implemented"?`,
 		"rules:\n  not-implemented: warn":    `f:2:20: rules.not-implemented must be "error", "warning", "note" or "off"`,
 		"rules:\n  unknown-field: off":       "f:2:18: unknown-field is always an error",
 		"exclude: ['[']":                     `f:1:11: "[" is not a valid pattern`,

@@ -5,9 +5,15 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"pgregory.net/rapid"
+
+	"github.com/cursorkit/cursorkit/internal/config"
 	"github.com/cursorkit/cursorkit/internal/source"
+	"github.com/cursorkit/cursorkit/internal/testrig/seeded"
+	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/kitspec"
 	"github.com/cursorkit/cursorkit/kitspec/lint"
+	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
 )
 
 const header = "schemaVersion: \"2\"\nkind: mixin\nname: heron\n"
@@ -61,6 +67,39 @@ func TestFixesAreVetted(t *testing.T) {
 	if _, err := (fixer{src: src, lint: replacing(": one", ": ten", ": ten", ": one")}).run(kit); err == nil {
 		t.Error("fixes that undo each other were accepted")
 	}
+}
+
+// Whatever the list holds and however the file is saved, safe fixes reach no
+// new host, keep the encoding, and leave nothing for a second run.
+func TestFixingTwiceChangesNothingMore(t *testing.T) {
+	entries := rapid.SliceOfN(rapid.SampledFrom([]string{
+		"a.test", "A.test", "'*.a.test'", "b.a.test", "https://c.test/x", "d.test:80-90", "archive.ubuntu.com:80", "archive.ubuntu.com",
+	}), 1, 6)
+	opts := FixOptions{Options: Options{Settings: &config.Settings{}}}
+	seeded.Check(t, func(t *rapid.T) {
+		spec := header + "permissions:\n  network:\n    allow:\n      - " + strings.Join(entries.Draw(t, "allow"), " # why\n      - ") +
+			"\n    deny: [" + strings.Join(entries.Draw(t, "deny"), ", ") + "]\n"
+		utf16, _ := textfile.Decode("", []byte{0xff, 0xfe})
+		src := &source.Source{FS: fstest.MapFS{"spec.yaml": {Data: utf16.Encode(textfile.BOM + strings.ReplaceAll(spec, "\n", "\r\n"))}}}
+		kit, _ := Load(src, nil)
+		once, err := Fix(src, kit, opts)
+		if err != nil || once.Kit.Err() != nil {
+			t.Fatalf("the result does not load: %v", err)
+		}
+		if twice, err := Fix(src, once.Kit, opts); err != nil || twice.Fixes > 0 {
+			t.Fatalf("a second run changes more: %v", err)
+		}
+		for _, host := range []string{"a.test", "b.a.test", "c.test", "d.test", "archive.ubuntu.com"} {
+			target := netpolicy.Target{Host: host, Port: 80}
+			if was, is := kit.Network.Policy().Decide(target).Verdict, once.Kit.Network.Policy().Decide(target).Verdict; is == netpolicy.Allowed && was != is {
+				t.Fatalf("%s became reachable", host)
+			}
+		}
+		file, _ := textfile.Decode("", once.Kit.Source)
+		if once.Kit.Source[0] != 0xff || strings.Count(file.Text, "\n") != strings.Count(file.Text, "\r\n") {
+			t.Fatalf("the encoding or the line ends changed: %q", file.Text)
+		}
+	})
 }
 
 func TestGainedHost(t *testing.T) {

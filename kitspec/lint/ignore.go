@@ -20,7 +20,7 @@ var unknownIgnore = Rule{
 	ID: "unknown-ignore", Severity: Warning,
 	Summary: "An ignore comment names no known rule",
 	Reason:  "It silences nothing.",
-	Bad:     "mixins: [tools] # cursorkit:ignore not-implmented",
+	Bad:     "mixins: [tools] # cursorkit:ignore not-implementet",
 	Good:    "mixins: [tools] # cursorkit:ignore not-implemented",
 }
 

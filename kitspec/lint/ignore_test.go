@@ -37,17 +37,17 @@ func TestIgnoreComments(t *testing.T) {
 		{"mixins: [a] # cursorkit:ignore limit,not-implemented", "not-implemented", ""},
 		{"mixins: [a] # cursorkit:ignore limit,not-implemented", "unused-ignore", "1:32: there is no limit finding"},
 		{"mixins: [a#cursorkit:ignore not-implemented]", "not-implemented", "1:1"},
-		{"mixins: [a] # cursorkit:ignore not-implmented", "unknown-ignore", `Did you mean "not-implemented"?`},
+		{"mixins: [a] # cursorkit:ignore not-implementet", "unknown-ignore", `Did you mean "not-implemented"?`},
 		{"mixins: [a] # cursorkit:ignore", "unknown-ignore", "names no rule"},
 		{"colour: red # cursorkit:ignore unknown-field", "unknown-field", "1:1"},
 		{"colour: red # cursorkit:ignore unknown-field", "unused-ignore", "cannot be ignored"},
 		{"-- Dockerfile --\n# cursorkit:ignore nothing-known\nFROM scratch", "unknown-ignore", "Dockerfile:1:20"},
 	} {
-		got := ""
+		var out strings.Builder
 		for _, f := range findingsOf(t, c.rule, c.example) {
-			got += fmt.Sprintf("%s: %s %s\n", f.Span, f.Message, f.Help)
+			fmt.Fprintf(&out, "%s: %s %s\n", f.Span, f.Message, f.Help)
 		}
-		if !strings.Contains(got, c.want) || c.want == "" && got != "" {
+		if got := out.String(); !strings.Contains(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%q gives %q for %s, want %q", c.example, got, c.rule, c.want)
 		}
 	}
