@@ -115,7 +115,10 @@ func (k *Kit) checkArg(arg *Arg) (fault func(value string) string) {
 			k.refuse(CodeInvalidValue, arg.Pattern.Key(), "Keep one of them.", "argument %q has both enum and pattern", arg.Name)
 		}
 		var err error
-		if pattern, err = regexp.Compile(`\A(?:` + arg.Pattern.Value + `)\z`); err != nil {
+		if _, err = regexp.Compile(arg.Pattern.Value); err == nil { // alone first: "a)(b" would pass once wrapped
+			pattern, err = regexp.Compile(`\A(?:` + arg.Pattern.Value + `)\z`)
+		}
+		if err != nil {
 			reason, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "error parsing regexp: "), ": ")
 			k.refuse(CodeInvalidValue, arg.Pattern.Span(), "The syntax is RE2, which has no look-around or back-references.",
 				"the pattern of argument %q is not valid: %s", arg.Name, reason)

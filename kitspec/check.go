@@ -32,7 +32,7 @@ func (k *Kit) check() {
 			if policy == nil {
 				policy = Network{Allow: k.Network.Allow}.Policy()
 			}
-			k.checkAPIKey(c.APIKey, policy)
+			k.checkAPIKey(c.Service, c.APIKey, policy)
 		}
 		if c.OAuth != nil {
 			k.checkOAuth(c.OAuth)
@@ -43,7 +43,7 @@ func (k *Kit) check() {
 // lacks reports whether a string is missing or empty. One of the wrong shape
 // does not count, since that is already reported.
 func lacks(t Text) bool {
-	if t.node() == nil {
+	if t.node() == nil && t.Value == "" {
 		nearest := yamltext.Ref(t.Loc).Nearest()
 		return nearest.Kind == yamltext.Map || nearest.Kind == yamltext.Null
 	}
@@ -74,10 +74,7 @@ func (k *Kit) checkMixin() {
 	if k.Sandbox.IsSet() {
 		k.refuse(CodeInvalidValue, k.Sandbox.Key(), "Delete the block, or make this kind: sandbox.", "a mixin cannot have a sandbox block")
 	}
-	if k.Extends.Value != "" {
-		k.refuse(CodeInvalidValue, k.Extends.Key(), "To tie a mixin to one agent, use requires.agent.", "a mixin cannot use extends")
-	}
-	if name := &k.Instructions.Filename; name.Value != "" {
+	if name := &k.Instructions.Filename; name.Value != "" && name.node().Parent == k.get("agentInstructions").node() {
 		k.notImplemented(name.Loc, "only a sandbox kit names the instructions file", "Delete it; the content is still used.")
 		name.Value = ""
 	}
@@ -88,7 +85,7 @@ func (k *Kit) notImplemented(at Loc, note, help string) {
 }
 
 func (k *Kit) checkSize(size Text) {
-	if size.Value == "" || size.IsPending() {
+	if size.Value == "" || size.IsPending() || size.node().Key.Value == "memoryMB" {
 		return
 	}
 	if _, err := units.RAMInBytes(size.Value); err != nil {
@@ -97,10 +94,18 @@ func (k *Kit) checkSize(size Text) {
 	}
 }
 
-func (k *Kit) checkAPIKey(key *APIKey, allowed *netpolicy.Policy) {
+func (k *Kit) checkAPIKey(service Text, key *APIKey, allowed *netpolicy.Policy) {
 	if lacks(key.Name) {
+		name := key.node().Path()
+		if !strings.HasSuffix(name, ".apiKey") {
+			name = "the key of service " + words.Quote(service.Value)
+		}
 		k.warn(CodeKeyUnnamed, key.Head(), "Set name to the variable in which the program looks for its key.",
-			"%s has no name, so no variable in the sandbox stands for the key", key.node().Path())
+			"%s has no name, so no variable in the sandbox stands for the key", name)
+	}
+	allowList := "permissions.network.allow"
+	if k.isV1() {
+		allowList = "network.allowedDomains"
 	}
 	for _, rule := range key.Inject {
 		k.checkInject(rule)
@@ -108,33 +113,42 @@ func (k *Kit) checkAPIKey(key *APIKey, allowed *netpolicy.Policy) {
 			continue
 		}
 		if host, err := ParseCredentialHost(rule.Domain.Value); err == nil && allowed.DecideAll(host).Verdict != netpolicy.Allowed {
-			k.warn(CodeInjectHost, rule.Domain.Span(), "A credential allows nothing by itself: add the host to permissions.network.allow.",
+			k.warn(CodeInjectHost, rule.Domain.Span(), "A credential allows nothing by itself: add the host to "+allowList+".",
 				"the key is injected on %s, which is not in the allow list", words.Quote(rule.Domain.Value))
 		}
 	}
 }
 
 func (k *Kit) checkInject(rule Inject) {
-	format, username := text(rule.Format.Loc), rule.Username
+	refuse := k.refuse
+	if k.isV1() { // the loader is not known to check these in a v1 kit
+		refuse = func(_ Code, at Span, help, format string, args ...any) {
+			k.warn(CodeInjectNothing, at, help, format, args...)
+		}
+	}
+	format, username := rule.Format, rule.Username
+	if rule.Scheme.Value != "" {
+		format = text(format.Loc) // as written
+	}
 	switch {
 	case rule.Scheme.Value != "" && format.Value != "":
-		k.refuse(CodeInvalidValue, format.Key(), "Keep one of them.", "scheme and format cannot be used together")
+		refuse(CodeInvalidValue, format.Key(), "Keep one of them.", "scheme and format cannot be used together")
 	case rule.Scheme.Value == "bearer" && username.Value != "":
-		k.refuse(CodeInvalidValue, username.Key(), "Use scheme: basic, or delete username.", "scheme: bearer takes no username")
+		refuse(CodeInvalidValue, username.Key(), "Use scheme: basic, or delete username.", "scheme: bearer takes no username")
 	case rule.Scheme.Value == "basic" && lacks(username):
-		k.refuse(CodeMissingField, rule.Scheme.Span(), "The key is sent as that user's password.", "scheme: basic needs a username")
+		refuse(CodeMissingField, rule.Scheme.Span(), "The key is sent as that user's password.", "scheme: basic needs a username")
 	case rule.Scheme.Value != "":
 	case format.Value != "" && !format.IsPending() && strings.Count(format.Value, "%s") != 1:
-		k.refuse(CodeInvalidValue, format.Span(), `%s stands for the key, as in "Bearer %s".`, "format must hold %%s exactly once")
+		refuse(CodeInvalidValue, format.Span(), `%s stands for the key, as in "Bearer %s".`, "format must hold %%s exactly once")
 	case rule.Header.Value != "" && lacks(format) && lacks(username):
-		k.refuse(CodeMissingField, rule.Header.Span(), `Add format: "%s" to send the bare key, or use scheme: bearer.`,
+		refuse(CodeMissingField, rule.Header.Span(), `Add format: "%s" to send the bare key, or use scheme: bearer.`,
 			"the header %s has no format", words.Quote(rule.Header.Value))
 	case lacks(rule.Header) && lacks(username):
 		k.warn(CodeInjectNothing, rule.Domain.Span(), "Add scheme: bearer, or a header and a format.",
 			"the rule for %s has no header and no username, so it injects nothing", words.Quote(rule.Domain.Value))
 	}
 	if strings.Contains(username.Value, ":") {
-		k.refuse(CodeInvalidValue, username.Span(), "Basic auth uses it to part the user from the password.", "username cannot contain a colon")
+		refuse(CodeInvalidValue, username.Span(), "Basic auth uses it to part the user from the password.", "username cannot contain a colon")
 	}
 }
 

@@ -18,7 +18,10 @@ import (
 // ErrNoSpec reports a directory that is not a kit.
 var ErrNoSpec = errors.New("no spec.yaml or spec.yml")
 
-var schemaV2 = shape.Lazy(schema.KitV2)
+var (
+	schemaV1 = shape.Lazy(schema.KitV1)
+	schemaV2 = shape.Lazy(schema.KitV2)
+)
 
 // Options adjusts [Load]. The zero value is fine.
 type Options struct {
@@ -89,11 +92,17 @@ func (k *Kit) load(fsys fs.FS, opts Options) {
 	if !k.parse() || !k.checkSchemaVersion() {
 		return
 	}
-	k.Args = decodeArgs(k.get("args"))
+	if !k.isV1() {
+		k.Args = decodeArgs(k.get("args"))
+	}
 	values := k.resolveArgs(opts.Args)
 	k.substitute(values)
-	k.checkShape(schemaV2())
 	k.decodeV2()
+	if k.isV1() {
+		k.readV1()
+	} else {
+		k.readV2()
+	}
 	k.check()
 	k.loadFiles(fsys, opts, values)
 }
@@ -129,37 +138,32 @@ func (k *Kit) parse() bool {
 	return false
 }
 
-// checkSchemaVersion reports whether the rest can be read as v2. A wrong or
-// missing version is left to the schema, so that other problems show with it.
+// checkSchemaVersion reports whether the rest can be read. A wrong or missing
+// version is left to the schema, so that other problems show with it.
 func (k *Kit) checkSchemaVersion() bool {
 	k.SchemaVersion = text(k.get("schemaVersion"))
-	switch k.SchemaVersion.Value {
-	case "1":
-		k.refuse(CodeSchemaVersion, k.SchemaVersion.Span(), "", `this is a schemaVersion "1" kit, and cursorkit reads only "2"`)
-	case "3":
+	if k.SchemaVersion.Value == "3" {
 		k.refuse(CodeSchemaVersion, k.SchemaVersion.Span(), "A v3 kit is checked and built by docker buildx build.",
 			`this is a schemaVersion "3" descriptor, which cursorkit does not read`)
-	default:
-		return true
+		return false
 	}
-	return false
+	return true
 }
 
-func (k *Kit) checkShape(s *shape.Schema) {
+// isV1 also holds for a “1” that is refused, whose other fields are still v1's.
+func (k *Kit) isV1() bool {
+	return strings.Trim(k.SchemaVersion.Value, yamltext.TypographicQuotes) == "1"
+}
+
+func (k *Kit) refuseFaults(faults []shape.Fault) {
 	codes := [...]Code{
 		shape.UnknownKey: CodeUnknownField, shape.WrongType: CodeWrongType,
 		shape.Missing: CodeMissingField, shape.BadValue: CodeInvalidValue,
 	}
-	for _, fault := range s.Check(k.node()) {
+	for _, fault := range faults {
 		code := codes[fault.Kind]
-		switch fault.Node {
-		case k.get("schemaVersion").node():
+		if fault.Node == k.SchemaVersion.node() {
 			code = CodeSchemaVersion
-		case k.get("kind").node():
-			// The loader lets v1's name for a sandbox through in this one case.
-			if fault.Node.Value == "agent" && text(k.get("extends")).Value != "" && !k.get("sandbox").IsSet() {
-				continue
-			}
 		}
 		k.refuse(code, spanOf(k.node().Doc().File, fault.Range), fault.Help, "%s", fault.Message)
 	}

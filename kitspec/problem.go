@@ -14,6 +14,7 @@ const (
 	CodeLimit         Code = "limit"
 	CodeSchemaVersion Code = "schema-version"
 	CodeUnknownField  Code = "unknown-field"
+	CodeOldSpelling   Code = "old-spelling"
 	CodeWrongType     Code = "wrong-type"
 	CodeMissingField  Code = "missing-field"
 	CodeInvalidValue  Code = "invalid-value"
@@ -24,6 +25,7 @@ const (
 
 // The codes of warnings.
 const (
+	CodeDeprecated     Code = "deprecated-field"
 	CodeNotImplemented Code = "not-implemented"
 	CodeKeyUnnamed     Code = "apikey-unnamed"
 	CodeInjectNothing  Code = "inject-nothing"

@@ -8,6 +8,12 @@ package schema
 
 import _ "embed"
 
+//go:embed kit-v1.schema.json
+var kitV1 string
+
+// KitV1 returns the schema of a spec.yaml with schemaVersion "1".
+func KitV1() []byte { return []byte(kitV1) }
+
 //go:embed kit-v2.schema.json
 var kitV2 string
 

@@ -10,6 +10,7 @@ type node struct {
 	Pattern              string
 	PatternErrorMessage  string
 	Properties           map[string]*node
+	Definitions          map[string]*node
 	Items                *node
 	AdditionalProperties json.RawMessage
 }
@@ -33,9 +34,14 @@ func TestEveryFieldExplainsItself(t *testing.T) {
 			check(path+".*", values)
 		}
 	}
-	var root node
-	if err := json.Unmarshal(KitV2(), &root); err != nil {
-		t.Fatal(err)
+	for version, source := range map[string][]byte{"v1": KitV1(), "v2": KitV2()} {
+		var root node
+		if err := json.Unmarshal(source, &root); err != nil {
+			t.Fatal(err)
+		}
+		check(version, &root)
+		for name, definition := range root.Definitions {
+			check(version+"#"+name, definition)
+		}
 	}
-	check("v2", &root)
 }

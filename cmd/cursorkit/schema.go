@@ -8,16 +8,28 @@ import (
 
 func schemaCommand() *cli.Command {
 	return &cli.Command{
-		Name:     "schema",
-		Category: groupAuthor,
-		Usage:    "print the JSON Schema of a spec",
-		Description: `Example:
+		Name:      "schema",
+		Category:  groupAuthor,
+		Usage:     "print the JSON Schema of a spec",
+		ArgsUsage: "[VERSION]",
+		Description: `VERSION is the spec's schemaVersion: 1, or by default 2.
+
+Example:
    cursorkit schema > kit.schema.json`,
 		Action: func(c *cli.Context) error {
-			if err := wantArgs(c, 0, 0); err != nil {
+			if err := wantArgs(c, 0, 1); err != nil {
 				return err
 			}
-			_, err := c.App.Writer.Write(schema.KitV2())
+			var source []byte
+			switch c.Args().First() {
+			case "1", "v1":
+				source = schema.KitV1()
+			case "", "2", "v2":
+				source = schema.KitV2()
+			default:
+				return usageError(c, "there is no schema %q: choose 1 or 2", c.Args().First())
+			}
+			_, err := c.App.Writer.Write(source)
 			return err
 		},
 	}

@@ -41,11 +41,20 @@ type explainer struct {
 	root   *yamltext.Node
 	schema *jsonschema.Schema
 	items  map[*yamltext.Node][]*yamltext.Node
+	homes  map[string][]string // the paths of the schema's fields, by name
 	faults []Fault
 }
 
 func (e *explainer) add(kind Kind, n *yamltext.Node, at yamltext.Range, help, format string, args ...any) {
-	e.faults = append(e.faults, Fault{kind, n, at, fmt.Sprintf(format, args...), help})
+	text := n.Value
+	if kind == UnknownKey {
+		text = n.Key.Value
+	}
+	message := fmt.Sprintf(format, args...)
+	if cause, advice := yamltext.Lookalike(text); cause != "" {
+		message, help = message+": "+cause, advice
+	}
+	e.faults = append(e.faults, Fault{kind, n, at, message, help})
 }
 
 func (e *explainer) explain(err error) {
@@ -128,45 +137,47 @@ func (e *explainer) unknownKeys(n *yamltext.Node, s *jsonschema.Schema) {
 	if n.Parent != nil {
 		where = "in " + n.Path()
 	}
+	listing := "The fields here are " + words.And(fields) + "."
 	for _, value := range n.Children {
 		key := value.Key.Value
 		if s.Properties[key] != nil {
 			continue
 		}
 		help := words.Suggest(key, fields)
-		if home := homeOf(key, e.schema, ""); help == "" && home != "" {
+		if home := e.homeOf(key); help == "" && home != "" {
 			help = "There is a field " + home + ": check the indentation."
 		}
 		if help == "" {
-			help = "The fields here are " + words.And(fields) + "."
+			help = listing
 		}
 		e.add(UnknownKey, value, value.Key.Range(), help, "unknown field %s %s", words.Quote(key), where)
 	}
 }
 
 // homeOf returns the path of the schema's field named key, if there is just one.
-func homeOf(key string, s *jsonschema.Schema, prefix string) string {
-	if homes := homesOf(key, s, prefix); len(homes) == 1 {
+func (e *explainer) homeOf(key string) string {
+	if e.homes == nil {
+		e.homes = map[string][]string{}
+		e.indexHomes(e.schema, "")
+	}
+	if homes := e.homes[key]; len(homes) == 1 {
 		return homes[0]
 	}
 	return ""
 }
 
-func homesOf(key string, s *jsonschema.Schema, prefix string) (homes []string) {
+func (e *explainer) indexHomes(s *jsonschema.Schema, prefix string) {
 	if strings.Count(prefix, ".") > 8 { // a schema may refer to itself
-		return nil
+		return
 	}
 	for field, below := range s.Properties {
-		if field == key {
-			homes = append(homes, prefix+field)
-		}
+		e.homes[field] = append(e.homes[field], prefix+field)
 		below = resolve(below)
 		if items := itemSchema(below); items != nil && len(below.Properties) == 0 {
 			field, below = field+"[]", items
 		}
-		homes = append(homes, homesOf(key, below, prefix+field+".")...)
+		e.indexHomes(below, prefix+field+".")
 	}
-	return homes
 }
 
 func (e *explainer) missingKeys(n *yamltext.Node, s *jsonschema.Schema) {

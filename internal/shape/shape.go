@@ -77,6 +77,9 @@ func coerce(n *yamltext.Node, s *jsonschema.Schema) jsonValue {
 		if allows(s, "object") {
 			return map[string]jsonValue{}
 		}
+		if allows(s, "boolean") {
+			return false
+		}
 		return ""
 	}
 	return coerceScalar(n, s)

@@ -88,7 +88,7 @@ func (n *Node) Shared() bool {
 // ownsEntry reports whether the node's entry or item is written just for it.
 // Its value may still be an alias.
 func (n *Node) ownsEntry() bool {
-	return n != nil && n.Parent != nil && n.index >= 0 && !n.Parent.Shared()
+	return n != nil && n.Parent != nil && n.index >= 0 && (n.Key != nil || n.Parent.Kind == List) && !n.Parent.Shared()
 }
 
 func (d *Doc) holdsAnchor(n *yaml.Node) bool {

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 
 	"go.yaml.in/yaml/v3"
@@ -118,6 +119,30 @@ func (n *Node) Entries() []*Node {
 	}
 	return n.Children
 }
+
+// Select returns the nodes at a dotted path, in which "[]" after a key stands
+// for every item of its list.
+func (n *Node) Select(path string) []*Node {
+	key, rest, isDeeper := strings.Cut(path, ".")
+	key, isList := strings.CutSuffix(key, "[]")
+	found := n.Get(key).Items()
+	if !isList {
+		if found = nil; n.Get(key) != nil {
+			found = []*Node{n.Get(key)}
+		}
+	}
+	if !isDeeper {
+		return found
+	}
+	var below []*Node
+	for _, value := range found {
+		below = append(below, value.Select(rest)...)
+	}
+	return below
+}
+
+// IsEmpty reports whether a node is missing or null, or has no text or items.
+func (n *Node) IsEmpty() bool { return n == nil || n.Value == "" && len(n.Children) == 0 }
 
 // All yields the node and every value below it, in the order written.
 func (n *Node) All() iter.Seq[*Node] {

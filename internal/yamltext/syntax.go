@@ -108,7 +108,7 @@ func explainLine(line, problem string) *Error {
 		e.Range = Range{at, at + len(star)}
 		e.Message = star + " needs quotes: YAML reads a value that starts with * as an alias"
 		e.Help = fmt.Sprintf("Write %q.", star)
-	case point("“”‘’"):
+	case point(TypographicQuotes):
 		e.Message, e.Help = "these are typographic quotes, which YAML reads as ordinary text", `Replace them with straight quotes: " or '.`
 	case strings.HasPrefix(body, "\u00a0") && point("\u00a0"):
 		e.Message, e.Help = "this line is indented with no-break spaces", "Replace them with ordinary spaces."
@@ -137,3 +137,22 @@ func unquotedStar(line string) string {
 	}
 	return ""
 }
+
+// Lookalike says why text that parses is not what its author saw, if it holds
+// a character that word processors and web pages put in place of YAML's own.
+func Lookalike(text string) (cause, help string) {
+	switch first, _ := utf8.DecodeRuneInString(text); {
+	case strings.ContainsRune(TypographicQuotes, first):
+		return "YAML reads typographic quotes as part of the text", `Replace them with straight quotes: " or '.`
+	case first == '–' || first == '—':
+		return "it starts with a typographic dash", `A list item starts with "- ".`
+	case strings.Trim(text, "\u00a0\u202f\u3000") != text:
+		return "YAML reads a no-break or wide space as part of the text", "Replace it with an ordinary space."
+	case strings.ContainsAny(text, "\u200b\u200e\u200f\u2060\ufeff"):
+		return "it holds an invisible character", "Type it again."
+	}
+	return "", ""
+}
+
+// TypographicQuotes are the quotation marks that YAML does not know.
+const TypographicQuotes = "“”‘’„«»"

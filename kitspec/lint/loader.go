@@ -6,8 +6,8 @@ import "github.com/cursorkit/cursorkit/kitspec"
 // problems, and each rule reports those with its code.
 
 var loaderRules = []*Rule{
-	&yamlSyntax, &limit, &schemaVersion, &unknownField, &wrongType, &missingField, &invalidValue,
-	&argReference, &argValue, &filesTree, &notImplemented, &apiKeyUnnamed, &injectNothing, &injectHost,
+	&yamlSyntax, &limit, &schemaVersion, &unknownField, &oldSpelling, &wrongType, &missingField, &invalidValue,
+	&argReference, &argValue, &filesTree, &deprecatedField, &notImplemented, &apiKeyUnnamed, &injectNothing, &injectHost,
 }
 
 func loaderProblems(p *pass) {
@@ -49,6 +49,24 @@ var unknownField = Rule{
 	Reason:  "sbx refuses a spec with any key that it does not know.",
 	Bad:     "enviroment:\n  variables: {TZ: UTC}",
 	Good:    "environment:\n  variables: {TZ: UTC}",
+}
+
+var oldSpelling = Rule{
+	ID: string(kitspec.CodeOldSpelling), Severity: Error, needs: anySpec, run: loaderProblems,
+	Summary: "A field is spelt as in v1, or in the draft of v2",
+	Reason: `Fields were renamed while schemaVersion stayed "2", so a kit that once loaded is now refused. ` +
+		"cursorkit migrate and lint --fix rewrite them.",
+	Bad:  "caps:\n  network:\n    allow: [example.com]",
+	Good: "permissions:\n  network:\n    allow: [example.com]",
+}
+
+var deprecatedField = Rule{
+	ID: string(kitspec.CodeDeprecated), Severity: Warning, needs: anySpec, run: loaderProblems,
+	Summary: "sbx warns that a field of a v1 kit is deprecated",
+	Reason: "sbx prints the warning whenever it loads the kit, and may recommend a draft name that v2 refuses. " +
+		"cursorkit migrate and lint --fix move the kit to v2.",
+	Bad:  "schemaVersion: \"1\"\nnetwork:\n  allowedDomains: [example.com]",
+	Good: "schemaVersion: \"2\"\npermissions:\n  network:\n    allow: [example.com]",
 }
 
 var wrongType = Rule{

@@ -1,0 +1,186 @@
+package kitspec
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/words"
+)
+
+// A fold gathers what v1 says about a service, in up to six places, into one
+// credential.
+type fold struct {
+	kit       *Kit
+	byService map[string]*Credential
+	// owners holds the service of each variable that a source lists.
+	owners map[string]Text
+}
+
+func (k *Kit) foldCredentials() {
+	f := fold{kit: k, byService: map[string]*Credential{}, owners: map[string]Text{}}
+	f.addSources()
+	f.addDomains()
+	f.addProxyManaged()
+	for _, listed := range k.Credentials {
+		delete(f.byService, listed.Service.Value)
+	}
+	for _, service := range slices.Sorted(maps.Keys(f.byService)) {
+		k.Credentials = append(k.Credentials, *f.byService[service])
+	}
+	k.foldOAuth()
+	for _, c := range k.Credentials {
+		// The schema covers the names in a v2 list.
+		if key := c.APIKey; key != nil && key.ProxyManaged.Value && (k.isV1() || f.byService[c.Service.Value] != nil) && !isVariableName(key.Name) {
+			k.refuse(CodeInvalidValue, key.Name.Span(), "A variable name has letters, digits and underscores, and does not start with a digit.",
+				"%s is not a valid name for a proxy-managed variable", words.Quote(key.Name.Value))
+		}
+	}
+}
+
+func isVariableName(name Text) bool {
+	const digits, letters = "0123456789", "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	return name.IsPending() || strings.Trim(name.Value, digits+letters) == "" && strings.IndexAny(name.Value, digits) != 0
+}
+
+func newCredential(service Text) Credential {
+	c := decodeCredential(absent(service.Loc))
+	c.Loc, c.Service = service.Loc, service
+	return c
+}
+
+func (f *fold) credential(service Text) *Credential {
+	if f.byService[service.Value] == nil {
+		f.byService[service.Value] = new(newCredential(service))
+	}
+	return f.byService[service.Value]
+}
+
+func (f *fold) key(service Text) *APIKey {
+	c := f.credential(service)
+	if c.APIKey == nil {
+		none := absent(Loc(service.node().Parent.Ref()))
+		c.APIKey = &APIKey{Loc: service.Loc, Name: text(none), ProxyManaged: field[bool](none)}
+	}
+	return c.APIKey
+}
+
+func (f *fold) addSources() {
+	for _, n := range f.kit.get("credentials").get("sources").node().Entries() {
+		service, source := keyOf(n), Loc(n.Ref())
+		f.credential(service).Required = field[bool](source.get("required"))
+		variables := texts(source.get("env"))
+		if len(variables) > 0 && variables[0].Value != "" {
+			f.key(service).Name = variables[0]
+		}
+		for _, variable := range variables {
+			f.owners[variable.Value] = service
+		}
+	}
+	for _, secret := range texts(f.kit.get("secrets")) {
+		service := serviceOf(secret)
+		if f.byService[service.Value] != nil {
+			f.kit.refuse(CodeInvalidValue, secret.Span(), "Keep one of them.",
+				"the secret %s is for service %s, which already has a source", words.Quote(secret.Value), words.Quote(service.Value))
+			continue
+		}
+		f.key(service).Name = secret
+		f.credential(service).Required = Field[bool]{true, secret.Loc}
+	}
+}
+
+// serviceOf derives a service from the name of a variable.
+func serviceOf(variable Text) Text {
+	if variable.Value == "GH_TOKEN" {
+		return Text{"github", variable.Loc}
+	}
+	name := strings.ToLower(variable.Value)
+	for _, suffix := range []string{"_api_key", "_token", "_key", "_secret"} {
+		if service, found := strings.CutSuffix(name, suffix); found {
+			return Text{service, variable.Loc}
+		}
+	}
+	return Text{name, variable.Loc}
+}
+
+func (f *fold) addDomains() {
+	network := f.kit.get("network")
+	declared := network.get("serviceDomains").node()
+	domains, hasEgress := slices.Clone(declared.Entries()), map[string]bool{}
+	for _, n := range f.kit.get("egress").node().Entries() {
+		if declared.Get(n.Key.Value) != nil {
+			f.kit.refuse(CodeInvalidValue, keyOf(n).Span(), "Keep one of them.", "%s is in both egress and network.serviceDomains", words.Quote(n.Key.Value))
+			continue
+		}
+		domains, hasEgress[n.Value] = append(domains, n), true
+	}
+	for _, n := range byKey(domains) {
+		service, auth := text(Loc(n.Ref())), network.get("serviceAuth").get(n.Value)
+		rule := decodeInject(absent(auth))
+		rule.Loc, rule.Domain = service.Loc, keyOf(n)
+		rule.Header, rule.Format = text(auth.get("headerName")), textOr(auth.get("valueFormat"), "%s")
+		if auth.node() == nil && hasEgress[service.Value] {
+			rule.Header.Value, rule.Format.Value = usualAuth(service.Value)
+		}
+		key := f.key(service)
+		key.Inject = append(key.Inject, rule)
+	}
+}
+
+func usualAuth(service string) (header, format string) {
+	switch service {
+	case "anthropic":
+		return "x-api-key", "%s"
+	case "google":
+		return "x-goog-api-key", "%s"
+	case "github":
+		return "Authorization", "token %s"
+	case "openai", "xai", "nebius", "mistral", "groq", "cursor", "factory":
+		return "Authorization", "Bearer %s"
+	}
+	return "", "%s"
+}
+
+func (f *fold) addProxyManaged() {
+	for _, variable := range texts(f.kit.get("environment").get("proxyManaged")) {
+		service := cmp.Or(f.owners[variable.Value], serviceOf(variable))
+		if service.Value == "" {
+			f.kit.refuse(CodeInvalidValue, variable.Span(), "", "no service can be derived from the variable %s", words.Quote(variable.Value))
+			continue
+		}
+		key := f.key(service)
+		key.Name = firstText(key.Name, variable)
+		if !key.ProxyManaged.Value || variable.Value == key.Name.Value {
+			key.ProxyManaged = Field[bool]{true, variable.Loc}
+		}
+	}
+}
+
+// foldOAuth joins v1's top-level oauth block to its service.
+func (k *Kit) foldOAuth() {
+	at := k.get("oauth")
+	o, service := decodeOAuth(at), text(at.get("service"))
+	if o == nil {
+		return
+	}
+	o.Passthrough = field[bool](firstSet(o.Passthrough.Loc, at.get("passthroughResponse")))
+	i := slices.IndexFunc(k.Credentials, func(c Credential) bool { return c.Service.Value == service.Value })
+	if i < 0 {
+		i, k.Credentials = len(k.Credentials), append(k.Credentials, newCredential(service))
+	}
+	c := &k.Credentials[i]
+	c.OAuth = cmp.Or(c.OAuth, o)
+	// A key with no name and no header only ever routed its hosts to the service.
+	if c.APIKey == nil || c.APIKey.Name.Value != "" || slices.ContainsFunc(c.APIKey.Inject, func(rule Inject) bool { return rule.Header.Value != "" }) {
+		return
+	}
+	hosts := c.OAuth.ResourceHosts
+	for _, rule := range c.APIKey.Inject {
+		if rule.Domain.Value != "" && rule.Domain.Value != o.TokenHost.Value {
+			hosts = append(hosts, rule.Domain)
+		}
+	}
+	slices.SortStableFunc(hosts, func(a, b Text) int { return cmp.Compare(a.Value, b.Value) })
+	c.APIKey, c.OAuth.ResourceHosts = nil, slices.CompactFunc(hosts, func(a, b Text) bool { return a.Value == b.Value })
+}

@@ -1,0 +1,217 @@
+package kitspec
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/shape"
+	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/internal/yamltext"
+)
+
+const migrateHelp = "cursorkit migrate does this for you, and so does lint --fix."
+
+// A spelling is a field of v1, or of the draft of v2, that v2 does not have.
+type spelling struct {
+	path string
+	// now is what v2 has instead. It is empty if the field did nothing.
+	now string
+	// underV1 is what the loader makes of it in a v1 kit.
+	underV1 treatment
+	// label is its name in the loader's warning, if that is not its path.
+	label string
+	// when, if set, picks the values that are old, under a key that v2 has too.
+	when func(*yamltext.Node) bool
+}
+
+type treatment uint8
+
+const (
+	silent treatment = iota
+	deprecated
+	// flat fields were gone before v1 was frozen.
+	flat
+)
+
+func spellings() []spelling {
+	isMap := func(n *yamltext.Node) bool { return n.Kind == yamltext.Map }
+	all := []spelling{
+		{path: "kind", now: "kind: sandbox", underV1: deprecated, label: "kind: agent", when: func(n *yamltext.Node) bool { return n.Value == "agent" }},
+		{path: "agent", now: "sandbox", underV1: deprecated, label: "agent:"},
+		{path: "memory", now: "agentInstructions.content", underV1: deprecated},
+		{path: "agentContext", now: "agentInstructions.content"},
+		{path: "caps", now: "permissions"},
+		{path: "commands", now: "setup"},
+		{path: "commands.initFiles", now: "setup.files"},
+		{path: "setup.initFiles", now: "setup.files"},
+		{path: "publishedPorts", now: "ports"},
+		{path: "network.allowedDomains", now: "permissions.network.allow", underV1: deprecated},
+		{path: "network.deniedDomains", now: "permissions.network.deny", underV1: deprecated},
+		{path: "network.publishedPorts", now: "ports", underV1: deprecated},
+		{path: "network.serviceDomains", now: "credentials[].apiKey.inject[].domain", underV1: deprecated},
+		{path: "network.serviceAuth", now: "credentials[].apiKey.inject[].header and format", underV1: deprecated},
+		{path: "egress", now: "credentials[].apiKey.inject", underV1: deprecated},
+		{path: "secrets", now: "credentials[].apiKey.name", underV1: deprecated},
+		{path: "credentials.sources", now: "a credentials list, each item with service and apiKey.name", underV1: deprecated},
+		{path: "oauth", now: "credentials[].oauth", underV1: deprecated, label: "oauth: (standalone block)"},
+		{path: "credentials[].apiKey.inject[].headerName", now: "header"},
+		{path: "credentials[].apiKey.inject[].valueFormat", now: "format"},
+		{path: "credentials[].oauth.passthroughResponse", now: "passthrough"},
+		{path: "credentials[].oauth.passthroughReason"},
+		{path: "credentials[].oauth.service"},
+		{path: "credentials[].sshAgent"},
+		{path: "oauth.passthroughReason"},
+		{path: "volumes", now: "a list, each item with path and size", underV1: deprecated, label: "volumes (mapping form)", when: isVolumeMapping},
+		{path: "tmpfs", now: "volumes with type: tmpfs", underV1: deprecated},
+		{path: "locked[]", when: isLockSelector},
+		{path: "settings", underV1: deprecated},
+		{path: "persistence", underV1: deprecated},
+		{path: "kitDir", underV1: deprecated},
+		{path: "template", now: "sandbox.image", underV1: flat},
+		{path: "binary", now: "sandbox.entrypoint", underV1: flat},
+		{path: "runOptions", now: "sandbox.command", underV1: flat},
+		{path: "aiFilename", now: "agentInstructions.filename", underV1: flat},
+	}
+	for _, block := range []string{"sandbox.", "agent."} {
+		all = append(all,
+			spelling{path: block + "aiFilename", now: "agentInstructions.filename"},
+			spelling{path: block + "entrypoint", now: "run as the entrypoint list, and args and ttyArgs as command.default and command.interactive", when: isMap},
+			spelling{path: block + "resources.memoryMB", now: "memory, with a unit, such as 4096m"},
+			spelling{path: block + "persistence", underV1: deprecated, label: "sandbox.persistence"},
+			spelling{path: block + "lifecycle"},
+		)
+	}
+	return all
+}
+
+// isVolumeMapping tells v1's {path: size} from a list item that lacks its dash.
+func isVolumeMapping(n *yamltext.Node) bool {
+	return n.Kind == yamltext.Map && (n.IsEmpty() || strings.HasPrefix(n.Children[0].Key.Value, "/"))
+}
+
+func isLockSelector(n *yamltext.Node) bool {
+	_, selector, _ := strings.Cut(n.Value, "[")
+	return strings.Contains(selector, "=") && strings.Contains(selector, "]")
+}
+
+func (s spelling) find(root *yamltext.Node) []*yamltext.Node {
+	return slices.DeleteFunc(slices.Clone(root.Select(s.path)), func(n *yamltext.Node) bool { return s.when != nil && !s.when(n) })
+}
+
+// place returns what a message about an old field points at.
+func (s spelling) place(n *yamltext.Node) Span {
+	if s.when != nil {
+		return Loc(n.Ref()).Head()
+	}
+	return Loc(n.Ref()).Key()
+}
+
+// readV1 checks a v1 kit and adds its fields to the model.
+func (k *Kit) readV1() {
+	faults := schemaV1().Check(k.node())
+	for i, fault := range faults {
+		if fault.Kind == shape.UnknownKey && slices.Contains([]string{"args", "agentInstructions", "permissions", "ports", "setup"}, fault.Node.Path()) {
+			faults[i].Help = `It is a field of v2. Set schemaVersion to "2", and run cursorkit migrate to rewrite the rest.`
+		}
+	}
+	k.refuseFaults(faults)
+	managed := spelling{path: "environment.proxyManaged", now: "credentials[].apiKey.proxyManaged", underV1: deprecated}
+	for _, s := range append(spellings(), managed) {
+		for _, n := range s.find(k.node()) {
+			switch {
+			case n.IsEmpty():
+			case s.underV1 == flat:
+				k.refuse(CodeOldSpelling, s.place(n), "Move it into the sandbox block.", "%s is no longer read at the top level", s.path)
+			case s.underV1 == deprecated:
+				note := "it has no effect; delete it"
+				if s.now != "" {
+					note = "v2 has " + s.now
+				}
+				k.warn(CodeDeprecated, s.place(n), "cursorkit migrate moves the kit to v2, and so does lint --fix.",
+					"deprecated field %q: %s", cmp.Or(s.label, s.path), note)
+			}
+		}
+	}
+	k.decodeOld()
+}
+
+// readV2 checks a v2 kit. One that has old spellings is refused, and is still
+// read as its author meant it, so that the rest of it can be judged.
+func (k *Kit) readV2() {
+	faults := schemaV2().Check(k.node())
+	if k.Kind.Value == KindMixin && k.Extends.Value != "" {
+		k.refuse(CodeOldSpelling, k.Extends.Key(), migrateHelp, "a mixin cannot use extends: write requires.agent")
+	}
+	// The loader lets v1's name for a sandbox through in this one case.
+	if k.Kind.Value == "agent" && k.Extends.Value != "" && !k.Sandbox.IsSet() {
+		faults = slices.DeleteFunc(faults, func(f shape.Fault) bool { return f.Node == k.Kind.node() })
+	}
+	if len(faults) == 0 {
+		return
+	}
+	old := k.refuseOldSpellings()
+	k.refuseFaults(slices.DeleteFunc(faults, func(f shape.Fault) bool { _, isOld := old[f.Node]; return isOld }))
+	if len(old) == 0 {
+		return
+	}
+	// What is inside an old block is still held to the grammar that it came from.
+	k.refuseFaults(slices.DeleteFunc(schemaV1().Check(k.node()), func(f shape.Fault) bool {
+		if _, isOld := old[f.Node]; isOld && (f.Kind == shape.UnknownKey || !old[f.Node]) {
+			return true
+		}
+		return !isInOldBlock(f.Node, old) || isHalfMigrated(f.Node)
+	}))
+	k.decodeOld()
+	k.decodeStrays()
+}
+
+// refuseOldSpellings returns the old fields, each with whether its value is carried over.
+func (k *Kit) refuseOldSpellings() map[*yamltext.Node]bool {
+	old := map[*yamltext.Node]bool{}
+	for _, s := range spellings() {
+		for _, n := range s.find(k.node()) {
+			old[n] = s.now != ""
+			if parent := n.Parent; parent == k.get("network").node() || parent == k.get("credentials").node() {
+				old[parent] = true
+			}
+			name, help := n.Path(), migrateHelp
+			switch {
+			case s.underV1 == flat:
+				help = ""
+			case s.path == "kind":
+				name = s.label
+			case s.path == "locked[]":
+				name = "the selector " + words.Quote(n.Value)
+			case s.when != nil:
+				name += " as a mapping"
+			}
+			if s.now == "" {
+				k.refuse(CodeOldSpelling, s.place(n), help, "%s is not part of v2: delete it, it did nothing", name)
+			} else {
+				k.refuse(CodeOldSpelling, s.place(n), help, "%s is an old spelling: write %s", name, s.now)
+			}
+		}
+	}
+	return old
+}
+
+func isInOldBlock(n *yamltext.Node, old map[*yamltext.Node]bool) bool {
+	for ; n != nil; n = n.Parent {
+		if isCarried, isOld := old[n]; isOld {
+			return isCarried
+		}
+	}
+	return false
+}
+
+// isHalfMigrated reports whether a node is v2's spelling inside an old block.
+func isHalfMigrated(n *yamltext.Node) bool {
+	switch n.Path() {
+	case "commands.files", "agent.command", "agent.resources.memory", "oauth.passthrough", "oauth.resourceHosts":
+		return true
+	case "agent.entrypoint":
+		return n.Kind == yamltext.List
+	}
+	return false
+}
