@@ -56,13 +56,14 @@ func TestMistakesHaveALine(t *testing.T) {
 	for text, want := range map[string]string{
 		"version: 2":                         "reads version 1",
 		"rule: {}":                           `f:1:1: unknown field "rule" at the top level. Did you mean "rules"?`,
-		"rules:\n  not-implementet: off":      `f:2:3: there is no rule "not-implementet". Did you mean "not-implemented"?`,
+		"rules:\n  not-implementet: off":     `f:2:3: there is no rule "not-implementet". Did you mean "not-implemented"?`,
 		"rules:\n  not-implemented: warn":    `f:2:20: rules.not-implemented must be "error", "warning", "note" or "off"`,
 		"rules:\n  unknown-field: off":       "f:2:18: unknown-field is always an error",
 		"exclude: ['[']":                     `f:1:11: "[" is not a valid pattern`,
 		"registries: {npm: ['https://a.b']}": "no scheme or path",
 		"strict: true\nstrict: false":        "f:2:1: the key",
 		"exclude: &a [*a]":                   "f:1:",
+		"registries: {yarn: [a.b]}":          `unknown field "yarn" in registries`,
 		"- a":                                "must be a mapping",
 	} {
 		if _, err := parse("f", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
