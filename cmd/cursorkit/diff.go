@@ -1,5 +1,51 @@
 package main
 
-import "github.com/urfave/cli/v2"
+import (
+	"errors"
+	"slices"
 
-func diffCommand() *cli.Command { return &cli.Command{Name: "diff", Hidden: true} }
+	"github.com/urfave/cli/v2"
+
+	"github.com/cursorkit/cursorkit/internal/inspect"
+	"github.com/cursorkit/cursorkit/internal/report"
+)
+
+func diffCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "diff",
+		Category:  groupAuthor,
+		Usage:     "show what a new version of a kit adds",
+		ArgsUsage: "OLD NEW",
+		Description: `Compares two kits by what they do, not by their text. A change that gains hosts,
+credentials or privilege is marked [widens].
+
+Example:
+   cursorkit diff --fail-on-widen ghcr.io/acme/cursor-kit:latest kits/cursor`,
+		Flags:  kitFlags(switchFlag("fail-on-widen", "exit 1 if NEW gains hosts, credentials or privilege"), jsonFlag()),
+		Action: diffKits,
+	}
+}
+
+func diffKits(c *cli.Context) error {
+	summaries, err := summarise(c, 2)
+	if err != nil {
+		return err
+	}
+	changes := inspect.Diff(summaries[0], summaries[1])
+	widens := slices.ContainsFunc(changes, func(change inspect.Change) bool { return change.Widens })
+	switch {
+	case c.Bool("json"):
+		err = report.JSON(c.App.Writer, struct {
+			Widens  bool             `json:"widens"`
+			Changes []inspect.Change `json:"changes"`
+		}{widens, changes})
+	case len(changes) == 0:
+		tell(c, "the kits do the same")
+	default:
+		err = report.Changes(c.App.Writer, changes)
+	}
+	if err == nil && widens && c.Bool("fail-on-widen") {
+		return errors.New("the new kit gains hosts, credentials or privilege; review the changes marked as widening")
+	}
+	return err
+}

@@ -1,5 +1,78 @@
 package main
 
-import "github.com/urfave/cli/v2"
+import (
+	"fmt"
 
-func inspectCommand() *cli.Command { return &cli.Command{Name: "inspect", Hidden: true} }
+	"github.com/urfave/cli/v2"
+	"sigs.k8s.io/yaml"
+
+	"github.com/cursorkit/cursorkit/internal/inspect"
+	"github.com/cursorkit/cursorkit/internal/report"
+	"github.com/cursorkit/cursorkit/internal/source"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+func inspectCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "inspect",
+		Category:  groupAuthor,
+		Usage:     "show what a kit may reach and do",
+		ArgsUsage: "KIT",
+		Description: `Lists the kit's hosts, credentials, steps and files, with every root step in full.
+It runs nothing from the kit.
+
+Example:
+   cursorkit inspect kits/cursor`,
+		Flags:  kitFlags(&cli.StringFlag{Name: "format", Value: "text", Usage: "print as `FORMAT`: text, json or yaml"}, jsonFlag()),
+		Action: inspectKit,
+	}
+}
+
+func inspectKit(c *cli.Context) error {
+	format := c.String("format")
+	if c.Bool("json") {
+		format = "json"
+	}
+	if format != "text" && format != "json" && format != "yaml" {
+		return usageError(c, "--format takes text, json or yaml, not %q", format)
+	}
+	summaries, err := summarise(c, 1)
+	switch {
+	case err != nil:
+		return err
+	case format == "text":
+		return report.Summary(c.App.Writer, summaries[0])
+	case format == "json":
+		return report.JSON(c.App.Writer, summaries[0])
+	}
+	text, err := yaml.Marshal(summaries[0])
+	if err == nil {
+		_, err = fmt.Fprint(c.App.Writer, report.CleanLines(string(text)))
+	}
+	return err
+}
+
+// summarise reads the command's arguments, which must be so many kits that load.
+func summarise(c *cli.Context, kits int) ([]*inspect.Summary, error) {
+	if err := wantArgs(c, kits, kits); err != nil {
+		return nil, err
+	}
+	loader, err := newKitLoader(c)
+	if err != nil {
+		return nil, err
+	}
+	summaries := make([]*inspect.Summary, kits)
+	for i, ref := range c.Args().Slice() {
+		err := loader.with(ref, func(src *source.Source, kit *kitspec.Kit) (err error) {
+			if err := kit.Err(); err != nil {
+				return fmt.Errorf("sbx does not load %s:\n%w", src.Label, err)
+			}
+			summaries[i], err = inspect.Summarise(kit)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return summaries, loader.checkArgsTaken()
+}

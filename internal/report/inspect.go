@@ -1,0 +1,136 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/inspect"
+	"github.com/cursorkit/cursorkit/internal/shell"
+	"github.com/cursorkit/cursorkit/internal/textdiff"
+	"github.com/cursorkit/cursorkit/internal/words"
+)
+
+// Summary writes what a kit may reach and do. Empty sections are left out, but
+// for the two that a reader checks first.
+func Summary(w io.Writer, s *inspect.Summary) error {
+	out, colours := bufio.NewWriter(w), paletteFor(w)
+	section := func(title string, lines ...string) {
+		for i, line := range slices.DeleteFunc(lines, func(line string) bool { return line == "" }) {
+			if i > 0 {
+				title = ""
+			}
+			fmt.Fprintf(out, "%s %s\n", colours.paint(bold, fmt.Sprintf("%-12s", title)), Clean(line))
+		}
+	}
+	orNone := func(lines []string) []string {
+		if len(lines) == 0 {
+			return []string{"none"}
+		}
+		return slices.Clone(lines)
+	}
+	section("Kit", strings.TrimSpace(s.Name+" "+s.Version)+fmt.Sprintf(" (%s, schema %s)", s.Kind, s.SchemaVersion), firstLine(s.Description))
+	section("Extends", s.Extends)
+	section("Requires", s.RequiresAgent)
+	section("Image", s.Image)
+	section("Runs", shell.Join(s.Command))
+	section("On a TTY", shell.Join(s.Interactive))
+	if s.Privileged {
+		section("Privileged", "yes")
+	}
+	section("GPU", s.GPU)
+	section("Arguments", linesOf(s.Args, func(a inspect.Arg) []string { return []string{a.Name + ": " + a.String()} })...)
+	section("Allows", orNone(s.Network.Allow)...)
+	section("Denies", slices.Clone(s.Network.Deny)...)
+	section("Credentials", orNone(linesOf(s.Credentials, credentialLines))...)
+	section("Variables", linesOf(slices.Sorted(maps.Keys(s.Environment)), func(name string) []string { return []string{name + "=" + s.Environment[name]} })...)
+	section("Install", linesOf(s.Install, stepLines)...)
+	section("Startup", linesOf(s.Startup, stepLines)...)
+	section("Files", linesOf(s.Files, func(f inspect.File) []string { return []string{f.Path + " (" + f.String() + ")"} })...)
+	section("Ports", linesOf(s.Ports, func(p inspect.Port) []string { return []string{p.String()} })...)
+	section("Volumes", linesOf(s.Volumes, func(v inspect.Volume) []string { return []string{v.Path + " (" + v.String() + ")"} })...)
+	section("Warnings", slices.Clone(s.Warnings)...)
+	return out.Flush()
+}
+
+func linesOf[T any](items []T, describe func(T) []string) (lines []string) {
+	for _, item := range items {
+		lines = append(lines, describe(item)...)
+	}
+	return lines
+}
+
+func firstLine(text string) string {
+	line, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	if rest != "" {
+		return line + " …"
+	}
+	return line
+}
+
+func credentialLines(c inspect.Credential) []string {
+	lines := []string{c.Service}
+	if c.Required {
+		lines[0] += " (required)"
+	}
+	if key := c.APIKey; key != nil {
+		lines = append(lines, strings.TrimRight("  API key "+key.Name, " "))
+		for _, rule := range key.Inject {
+			lines = append(lines, "    sent to "+rule.Domain+" ("+rule.How()+")")
+		}
+	}
+	if o := c.OAuth; o != nil {
+		lines = append(lines, "  sign-in at "+o.TokenHost+o.TokenPath)
+		if len(o.ResourceHosts) > 0 {
+			lines = append(lines, "    token sent to "+words.And(o.ResourceHosts))
+		}
+		if o.Passthrough {
+			lines = append(lines, "    the real token enters the sandbox")
+		}
+	}
+	return lines
+}
+
+// stepLines shows all that runs as root, and only the start of anything else.
+func stepLines(s inspect.Step) []string {
+	lines := []string{strings.TrimSuffix(s.Who()+": "+firstLine(s.Description), ": ")}
+	if !s.Root {
+		return append(lines, "  "+firstLine(s.Command()))
+	}
+	for line := range strings.Lines(strings.TrimSpace(s.Command())) {
+		lines = append(lines, strings.TrimRight("  "+line, " \r\n"))
+	}
+	return lines
+}
+
+// Changes writes a line for each change, and a diff for text of several lines.
+func Changes(w io.Writer, changes []inspect.Change) error {
+	out, colours := bufio.NewWriter(w), paletteFor(w)
+	for _, c := range changes {
+		line := map[string]string{inspect.Added: "+", inspect.Removed: "-", inspect.Changed: "~"}[c.Kind] + " " + c.Area + " " + c.Subject
+		var body []string
+		switch value := c.Before + c.After; {
+		case value == "" || c.Before == c.After:
+		case c.Kind == inspect.Changed && strings.Contains(value, "\n"):
+			_, hunks, _ := strings.Cut(textdiff.Unified("", c.Before+"\n", c.After+"\n"), " @@\n")
+			body = strings.Split(strings.TrimSuffix(hunks, "\n"), "\n")
+		case c.Kind == inspect.Changed:
+			line += fmt.Sprintf(": %q → %q", c.Before, c.After)
+		case c.Kind == inspect.Removed:
+		default:
+			body = strings.Split(value, "\n")
+			line, body = line+": "+body[0], body[1:]
+		}
+		if line = Clean(line); c.Widens {
+			line += " " + colours.paint(yellow, "[widens]")
+		}
+		fmt.Fprintln(out, line)
+		for _, text := range body {
+			fmt.Fprintln(out, "    "+Clean(text))
+		}
+	}
+	return out.Flush()
+}
