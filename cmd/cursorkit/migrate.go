@@ -1,5 +1,144 @@
 package main
 
-import "github.com/urfave/cli/v2"
+import (
+	"fmt"
+	"os"
+	"path/filepath"
 
-func migrateCommand() *cli.Command { return &cli.Command{Name: "migrate", Hidden: true} }
+	"github.com/urfave/cli/v2"
+
+	"github.com/cursorkit/cursorkit/internal/atomicfile"
+	"github.com/cursorkit/cursorkit/internal/migrate"
+	"github.com/cursorkit/cursorkit/internal/report"
+	"github.com/cursorkit/cursorkit/internal/source"
+	"github.com/cursorkit/cursorkit/internal/textdiff"
+	"github.com/cursorkit/cursorkit/internal/textfile"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+func migrateCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "migrate",
+		Category:  groupAuthor,
+		Usage:     "move a kit to a newer grammar",
+		ArgsUsage: "KIT...",
+		Description: `Rewrites a v1 kit, or one with draft spellings under "2", in place. Comments,
+order, quoting and line ends stay, and what cannot be carried over is listed.
+Nothing is written unless the result loads and means the same. A kit that is
+not a local directory can only be previewed.
+
+Example:
+   cursorkit migrate --diff kits/heron`,
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "to", Value: "2", Usage: "the schemaVersion to move to, `N`"},
+			switchFlag("diff", "print the changes, and write nothing"),
+			jsonFlag(), plainHTTPFlag(),
+		},
+		Action: migrateKits,
+	}
+}
+
+// A migrated is what became of one kit.
+type migrated struct {
+	Reference string          `json:"reference"`
+	File      string          `json:"file,omitempty"`
+	Changed   bool            `json:"changed"`
+	Written   bool            `json:"written"`
+	Diff      string          `json:"diff,omitempty"`
+	Notes     []migrationNote `json:"notes"`
+	Error     string          `json:"error,omitempty"`
+}
+
+type migrationNote struct {
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Column  int    `json:"column"`
+	Message string `json:"message"`
+}
+
+func migrateKits(c *cli.Context) error {
+	if err := wantArgs(c, 1, -1); err != nil {
+		return err
+	}
+	if to := c.String("to"); to != "2" {
+		return usageError(c, "--to takes 2, not %q", to)
+	}
+	loader, err := newKitLoader(c)
+	if err != nil {
+		return err
+	}
+	var failure error
+	for _, ref := range c.Args().Slice() {
+		m := migrated{Reference: source.Redact(ref), Notes: []migrationNote{}}
+		err := loader.with(ref, func(src *source.Source, kit *kitspec.Kit) error { return m.run(src, kit, c.Bool("diff")) })
+		if c.Err() != nil {
+			return c.Err()
+		}
+		if err != nil {
+			m.Error, failure = err.Error(), errReported
+		}
+		if !c.Bool("json") {
+			m.print(c)
+		} else if err := report.JSON(c.App.Writer, m); err != nil {
+			return err
+		}
+	}
+	return failure
+}
+
+func (m *migrated) run(src *source.Source, kit *kitspec.Kit, isPreview bool) error {
+	m.File = kit.Path
+	outcome, err := migrate.ToV2(kit)
+	switch {
+	case err != nil:
+		return err
+	case !outcome.Changed && kit.Err() != nil:
+		return fmt.Errorf("cannot migrate %s until these are mended:\n%w", kit.Path, kit.Err())
+	case !outcome.Changed:
+		return nil
+	case !isPreview && src.Dir == "":
+		return fmt.Errorf("cannot write to %s, which is not a local directory: preview with --diff, or migrate a copy", m.Reference)
+	}
+	m.Changed = true
+	for _, note := range outcome.Notes {
+		m.Notes = append(m.Notes, migrationNote{note.Span.File, note.Span.Start.Line, note.Span.Start.Column, note.Message})
+	}
+	if isPreview {
+		// Both have been loaded, so both decode.
+		before, _ := textfile.Decode(kit.Path, kit.Source)
+		after, _ := textfile.Decode(kit.Path, outcome.Source)
+		m.Diff = textdiff.Unified(kit.Path, before.Text, after.Text)
+		return nil
+	}
+	path := filepath.Join(src.Dir, filepath.Base(kit.Path))
+	info, err := os.Stat(path)
+	if err == nil {
+		err = atomicfile.Write(path, outcome.Source, info.Mode().Perm())
+	}
+	m.Written = err == nil
+	return err
+}
+
+func (m *migrated) print(c *cli.Context) {
+	// With --diff, stdout holds the patch alone.
+	say := result
+	if c.Bool("diff") {
+		say = tell
+	}
+	switch {
+	case m.Error != "":
+		tell(c, "cursorkit: %s", m.Error)
+		return
+	case !m.Changed:
+		say(c, "%s is already v2", m.File)
+	case m.Written:
+		say(c, "migrated %s to v2", m.File)
+	case report.IsTerminal(c.App.Writer):
+		fmt.Fprint(c.App.Writer, report.CleanLines(m.Diff))
+	default:
+		fmt.Fprint(c.App.Writer, m.Diff)
+	}
+	for _, note := range m.Notes {
+		say(c, "%s:%d:%d: %s", note.File, note.Line, note.Column, note.Message)
+	}
+}

@@ -33,6 +33,7 @@ type Doc struct {
 	Duplicates []*Node
 
 	anchors   map[*yaml.Node]bool // those that an alias refers to
+	aliases   []*Node             // as written, without those reached through another
 	styleOnce sync.Once
 	style     style
 	indexOnce sync.Once
@@ -94,6 +95,9 @@ func (b *builder) node(written *yaml.Node, parent *Node, depth int, aliased bool
 			b.doc.anchors = map[*yaml.Node]bool{}
 		}
 		b.doc.anchors[target] = true
+		if !aliased {
+			b.doc.aliases = append(b.doc.aliases, n)
+		}
 	}
 	if !b.count(n, depth) {
 		return n
