@@ -116,24 +116,27 @@ type shortfall struct {
 	// first is the first contact that is stopped, and why is the reason.
 	first fetch.Contact
 	why   string
-	// names is for the message, and hosts for the fix.
-	names, hosts []string
+	// needed and optional are for the message, and hosts is for the fix.
+	needed, optional, hosts []string
 }
 
 func (s *shortfall) add(c fetch.Contact, why string) {
-	if s.names == nil || s.first.Optional && !c.Optional {
+	if s.why == "" || s.first.Optional && !c.Optional {
 		s.first, s.why = c, why
 	}
+	name := c.Host
 	switch {
 	case c.Under == 1:
-		s.names = append(s.names, "its registry under "+c.Host)
+		name = "its registry under " + c.Host
 	case c.Under > 1:
-		s.names = append(s.names, "its proxy and checksum hosts under "+c.Host)
-	default:
-		s.names = append(s.names, c.Host)
-		if why != "denied" {
-			s.hosts = append(s.hosts, c.Host)
-		}
+		name = "its proxy and checksum hosts under " + c.Host
+	case why != "denied":
+		s.hosts = append(s.hosts, c.Host)
+	}
+	if c.Optional {
+		s.optional = append(s.optional, name)
+	} else {
+		s.needed = append(s.needed, name)
 	}
 }
 
@@ -161,24 +164,28 @@ func (p *pass) reportShortfalls(wanted func(fetch.Contact) bool, help func(short
 				missing.add(c, why)
 			}
 		}
-		if missing.names == nil {
-			continue
-		}
-		const maxNames = 8
-		if len(missing.names) > maxNames {
-			missing.names = append(missing.names[:maxNames], "more")
-		}
-		verb, severity := "cannot reach", Warning
-		if missing.first.Optional {
-			verb, severity = "may need", Note
-		}
-		f := p.report(t.span(missing.first.Range), help(missing), "%s %s %s", missing.first.Tool, verb, words.And(missing.names))
-		if f.Severity = severity; severity == Note {
-			f.Enforced = false
-		} else {
-			f.fixUnsafe(p.allowEdits(missing.hosts...)...)
+		if missing.why != "" {
+			p.reportShortfall(t.span(missing.first.Range), missing, help(missing))
 		}
 	}
+}
+
+func (p *pass) reportShortfall(at kitspec.Span, missing shortfall, help string) {
+	list := func(names []string) string {
+		if limit := 8; len(names) > limit {
+			names = append(names[:limit:limit], "more")
+		}
+		return words.And(names)
+	}
+	if missing.needed == nil {
+		f := p.report(at, help, "%s may need %s", missing.first.Tool, list(missing.optional))
+		f.Severity, f.Enforced = Note, false
+		return
+	}
+	if missing.optional != nil {
+		help += " It may need " + list(missing.optional) + " too."
+	}
+	p.report(at, help, "%s cannot reach %s", missing.first.Tool, list(missing.needed)).fixUnsafe(p.allowEdits(missing.hosts...)...)
 }
 
 // pinsAptPort reports whether network-port has the fault.

@@ -55,7 +55,7 @@ func checkNetworkPort(p *pass) {
 			why = "apt-get update fails as a whole, since this source is used over HTTPS."
 		}
 		edits := p.replaceEntry(entry, strings.Trim(entry.Value[:strings.LastIndexByte(entry.Value, ':')], "[]"))
-		if unpinned[host] {
+		if unpinned[host] || p.listsWithoutPort(pattern) {
 			edits = p.removeEntry(entry)
 		}
 		help := fmt.Sprintf(`%s Drop ":%d".`, why, port)
@@ -66,4 +66,13 @@ func checkNetworkPort(p *pass) {
 			f.Severity = Note
 		}
 	}
+}
+
+func (p *pass) listsWithoutPort(pinned netpolicy.Pattern) bool {
+	i := p.policy.Broader(pinned)
+	if i < 0 {
+		return false
+	}
+	broader := p.composed.Network.Allow[i]
+	return strings.EqualFold(broader.Value, pinned.Host()) && broader.Span().File == p.kit.Path
 }

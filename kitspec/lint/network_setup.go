@@ -24,7 +24,7 @@ func checkSetupHosts(p *pass) {
 			return fmt.Sprintf("Allow the hosts that %s is set to use. If it uses a mirror, name that under registries in .cursorkit.yaml.", c.Tool)
 		}
 		help := "Add it to permissions.network.allow."
-		if len(missing.names) > 1 {
+		if len(missing.needed) > 1 {
 			help = "Add them to permissions.network.allow."
 		}
 		if c.Kind == fetch.Onward {
