@@ -203,7 +203,9 @@ func (d *dockerfile) follow(s *buildStage, command instructions.Command) {
 		}
 		d.copies = append(d.copies, buildCopy{sources, d.resolve(s, c.DestPath), c.Link, c.Checksum != "", s, at})
 	case *instructions.RunCommand:
-		d.runs = append(d.runs, d.traceRun(s, c))
+		if len(c.CmdLine) > 0 {
+			d.runs = append(d.runs, d.traceRun(s, c))
+		}
 	}
 }
 

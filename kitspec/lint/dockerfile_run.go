@@ -33,13 +33,12 @@ func (d *dockerfile) traceRun(s *buildStage, c *instructions.RunCommand) *buildR
 		source.WriteString(text)
 	}
 	lines := c.Location()
-	_, start := d.file.Line(lines[0].Start.Line)
+	first, start := d.file.Line(lines[0].Start.Line)
 	if !c.PrependShell {
-		run.source, run.pieces = strings.Join(c.CmdLine, " "), []runPiece{{0, start}}
-		if line, _ := d.file.Line(lines[0].Start.Line); len(c.CmdLine) > 0 {
-			last := c.CmdLine[len(c.CmdLine)-1]
-			run.pieces[0].inFile += max(strings.LastIndex(line, last)-(len(run.source)-len(last)), 0)
-		}
+		// Places are exact in the last argument, which is where a script would be.
+		last := c.CmdLine[len(c.CmdLine)-1]
+		run.source = strings.Join(c.CmdLine, " ")
+		run.pieces = []runPiece{{0, start + max(strings.LastIndex(first, last)-(len(run.source)-len(last)), 0)}}
 		run.Trace = shell.FromArgv(c.CmdLine).Trace(s.variables.lookup)
 		return run
 	}

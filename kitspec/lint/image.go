@@ -21,13 +21,11 @@ type imageFacts struct {
 	template bool
 	text     string
 
-	// traffic is worked out when first asked for, by pass.traffic.
-	traffic []traffic
-	traced  bool
+	networkFacts
 }
 
 func readImageFacts(p *pass) *imageFacts {
-	f := &imageFacts{}
+	f := &imageFacts{networkFacts: readNetworkFacts(p)}
 	image := p.composed.Sandbox.Image.Value
 	if image == "" { // a mixin, or a child of a built-in agent
 		f.template = !strings.Contains(p.kit.Extends.Value, "/")

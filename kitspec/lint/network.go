@@ -18,6 +18,18 @@ var networkRules = []*Rule{
 
 const httpPort, httpsPort = 80, 443
 
+// networkFacts is what the network rules share.
+type networkFacts struct {
+	allowsUnknownHost bool
+	// traffic is worked out when pass.traffic is first called.
+	traffic []traffic
+	traced  bool
+}
+
+func readNetworkFacts(p *pass) networkFacts {
+	return networkFacts{allowsUnknownHost: slices.ContainsFunc(p.composed.Network.Allow, kitspec.Text.IsPending)}
+}
+
 // blocked returns "not allowed" or "denied" for a target that the kit's policy
 // stops, and "" otherwise.
 func (p *pass) blocked(host string, port int) string {
@@ -28,8 +40,7 @@ func (p *pass) refusal(decision netpolicy.Decision) string {
 	switch {
 	case decision.Verdict == netpolicy.Denied:
 		return "denied"
-	case decision.Verdict == netpolicy.Allowed, p.unknownParent,
-		slices.ContainsFunc(p.composed.Network.Allow, kitspec.Text.IsPending):
+	case decision.Verdict == netpolicy.Allowed, p.unknownParent, p.image.allowsUnknownHost:
 		return ""
 	}
 	return "not allowed"

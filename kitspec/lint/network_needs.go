@@ -126,6 +126,8 @@ func (s *shortfall) add(c fetch.Contact, why string) {
 	}
 	name := c.Host
 	switch {
+	case c.Under > 0 && c.Kind == fetch.AptSource:
+		name = "its mirrors under " + c.Host
 	case c.Under == 1:
 		name = "its registry under " + c.Host
 	case c.Under > 1:
