@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/migrate"
 	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/words"
@@ -52,18 +54,40 @@ type fixer struct {
 func (f fixer) run(kit *kitspec.Kit) (*Fixed, error) {
 	fixed := &Fixed{Kit: kit}
 	for range maxRounds {
+		// It is tried in each round, since a fix may remove what stood in its way.
+		unmigrated := f.migrate(fixed)
 		fixed.Findings = f.lint(fixed.Kit)
 		r := round{fixer: f, before: fixed.Kit, after: fixed.Kit}
 		r.take(slices.DeleteFunc(slices.Clone(fixed.Findings), func(finding lint.Finding) bool {
 			return finding.Fix == nil || finding.Fix.Unsafe && !f.opts.Unsafe
 		}))
 		if len(r.taken) == 0 {
-			fixed.Notes = append(fixed.Notes, r.refusals...)
+			fixed.Notes = slices.Concat(fixed.Notes, unmigrated, r.refusals)
 			return fixed, nil
 		}
 		fixed.Kit, fixed.Fixes = r.after, fixed.Fixes+len(r.taken)
 	}
 	return nil, fmt.Errorf("the fixes for %s do not settle, so it is unchanged; mend the findings by hand", kit.Path)
+}
+
+// migrate moves the kit to v2 if it needs that, or says why it cannot.
+func (f fixer) migrate(fixed *Fixed) (refusals []string) {
+	result, err := migrate.ToV2(fixed.Kit)
+	if err != nil {
+		return strings.Split(err.Error(), "\n")
+	}
+	if !result.Changed {
+		return nil
+	}
+	after, objection := f.vet(fixed.Kit, result.Source)
+	if objection != "" {
+		return []string{fixed.Kit.Path + " was not migrated: " + objection}
+	}
+	fixed.Kit, fixed.Migrated = after, true
+	for _, note := range result.Notes {
+		fixed.Notes = append(fixed.Notes, note.Span.String()+": "+note.Message)
+	}
+	return nil
 }
 
 // vet loads a new spec for a kit, or says why it may not replace the old one.
