@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -94,5 +95,31 @@ func BenchmarkFind(b *testing.B) {
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
 		Find(text)
+	}
+}
+
+func TestScanFindsASecretAcrossEveryCut(t *testing.T) {
+	const line = "é TOKEN=" + random + "\n"
+	for _, edge := range []int{scanChunk - scanAhead - scanBehind, scanChunk - scanAhead, scanChunk} {
+		for before := edge - len(line); before <= edge; before += 3 {
+			text := strings.Repeat("\n", before) + line + strings.Repeat(" ", scanChunk) + line
+			var hits []Hit
+			err := Scan(strings.NewReader(text), 10, func(h Hit) bool { hits = append(hits, h); return true })
+			found := Find(text)
+			want := []Hit{{found[0], random, before + 1, 9}, {found[1], random, before + 2, scanChunk + 9}}
+			if err != nil || !slices.Equal(hits, want) {
+				t.Fatalf("after %d bytes: %+v, %v", before, hits, err)
+			}
+		}
+	}
+}
+
+func TestSetMasksWhatIsQuoted(t *testing.T) {
+	var set Set
+	set.Add("github_pat_" + random)
+	set.Add("hunter2!")
+	got := set.Mask(`github.com: "me:hunter2!@x" and "github_pat_q7zt4…"`)
+	if want := `github.com: "me:********@x" and "****************…"`; got != want {
+		t.Errorf("got %s", got)
 	}
 }

@@ -1,6 +1,13 @@
 package lint
 
-import "github.com/cursorkit/cursorkit/kitspec"
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/kitspec"
+)
 
 // composition is the sandbox that the kit ends up in.
 type composition struct {
@@ -8,10 +15,68 @@ type composition struct {
 	composed *kitspec.Kit
 	// unknownParent is set if the kit extends one that lint was not given.
 	unknownParent bool
+	conflicts     []kitspec.Conflict
 }
 
+// compose applies the kit first among the mixins, unless Input.With gives it a place.
 func compose(in Input) composition {
-	return composition{composed: in.Kit, unknownParent: in.Kit.Extends.Value != ""}
+	k := in.Kit
+	alone := composition{composed: k, unknownParent: k.Extends.Value != ""}
+	if len(in.With) == 0 || !k.Kind.IsSet() {
+		return alone
+	}
+	kits := slices.Clone(in.With)
+	if i := slices.IndexFunc(kits, func(other *kitspec.Kit) bool { return other.Path == k.Path || slices.Equal(other.Source, k.Source) }); i >= 0 {
+		kits[i] = k
+	} else {
+		kits = slices.Insert(kits, 0, k)
+	}
+	merged := kitspec.Compose(kits...)
+	c := composition{merged.Kit, alone.unknownParent && (k.Kind.Value == kitspec.KindMixin || merged.Kit.Extends.Value != ""), merged.Conflicts}
+	// A second sandbox kit is left out of the merge, and must not be judged by the first one's settings.
+	if k.Kind.Value != kitspec.KindMixin && slices.ContainsFunc(merged.Conflicts, func(c kitspec.Conflict) bool { return c.Code == kitspec.CodeSandboxCount }) {
+		c.composed, c.unknownParent = k, alone.unknownParent
+	}
+	return c
 }
 
-var compositionRules = []*Rule{&agentName}
+// pastedSecret comes last, to mask what the rules before it have quoted.
+var compositionRules = []*Rule{
+	&agentName, &sandboxCount, &nameClash, &extendsChain, &baseAgent, &serviceClash, &silentOverride, &lockedField, &denyAcrossKits,
+	&managedPath, &sensitivePath, &pastedSecret,
+}
+
+func (p *pass) isInKit(at kitspec.Span) bool {
+	return at.File == p.kit.Path || strings.HasPrefix(at.File, p.startOfKitFile("files/").File)
+}
+
+// reportBetween reports a fault that takes two places, at whichever is in the
+// kit, and names the other. It returns nil if neither is.
+func (p *pass) reportBetween(at, other kitspec.Span, help, format string, args ...any) *Finding {
+	if !p.isInKit(at) {
+		at, other = other, at
+	}
+	if !p.isInKit(at) {
+		return nil
+	}
+	f := p.report(at, help, format, args...)
+	switch line := strconv.Itoa(other.Start.Line); other.File {
+	case "":
+	case at.File:
+		f.Message += " (see line " + line + ")"
+	default:
+		f.Message += " (see " + other.File + ":" + line + ")"
+	}
+	return f
+}
+
+// baseAgentName is the built-in agent that the kit builds on, if it says or is told.
+func (p *pass) baseAgentName() string {
+	if !p.isMixinKit() {
+		return p.composed.Extends.Value
+	}
+	if base := p.composed; base.Kind.Value != kitspec.KindMixin {
+		return cmp.Or(base.Extends.Value, base.Name.Value)
+	}
+	return cmp.Or(p.kit.RequiresAgent.Value, p.kit.Extends.Value, p.in.Agent)
+}

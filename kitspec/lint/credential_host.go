@@ -16,32 +16,28 @@ var credentialHost = Rule{
 }
 
 func checkCredentialHosts(p *pass) {
-	refusal := func(host kitspec.Text) string {
+	check := func(host kitspec.Text, onlyIfDenied bool, format string) {
 		pattern, err := kitspec.ParseCredentialHost(host.Value)
 		if err != nil {
-			return ""
+			return
 		}
-		return p.refusal(p.policy.DecideAll(pattern))
-	}
-	help := map[string]string{
-		"denied":      "Deny beats allow: narrow the entry in permissions.network.deny.",
-		"not allowed": "A credential allows nothing by itself: add the host to permissions.network.allow.",
+		switch why := p.refusal(p.policy.DecideAll(pattern)); {
+		case why == "denied":
+			p.report(host.Span(), "Deny beats allow: narrow the entry in permissions.network.deny.", format, words.Quote(host.Value), why)
+		case why != "" && !onlyIfDenied:
+			f := p.report(host.Span(), "A credential allows nothing by itself: add the host to permissions.network.allow.", format, words.Quote(host.Value), why)
+			if p.mayRewrite(node(host.Loc)) {
+				f.fixUnsafe(p.allowEdits(host.Value)...)
+			}
+		}
 	}
 	for _, c := range p.kit.Credentials {
-		if c.APIKey != nil {
-			for _, rule := range c.APIKey.Inject {
-				// One that is merely not allowed is the loader's inject-host.
-				if why := refusal(rule.Domain); why == "denied" {
-					p.report(rule.Domain.Span(), help[why], "the key is injected on %s, which is denied", words.Quote(rule.Domain.Value))
-				}
-			}
+		for _, rule := range injectRules(c) {
+			// One that is merely not allowed is the loader's inject-host, unless there is a parent.
+			check(rule.Domain, p.kit.Extends.Value == "", "the key is injected on %s, which is %s")
 		}
-		if c.OAuth != nil {
-			for _, host := range c.OAuth.Hosts() {
-				if why := refusal(host); why != "" {
-					p.report(host.Span(), help[why], "sign-in needs %s, which is %s", words.Quote(host.Value), why)
-				}
-			}
+		for _, host := range oauthHosts(c) {
+			check(host, false, "sign-in needs %s, which is %s")
 		}
 	}
 }

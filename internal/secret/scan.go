@@ -1,0 +1,74 @@
+package secret
+
+import (
+	"errors"
+	"io"
+	"strings"
+	"unicode/utf8"
+)
+
+// A Hit is a secret in a stream.
+type Hit struct {
+	Match
+	Text string
+	// Line and Column count from 1, and Column counts characters.
+	Line, Column int
+}
+
+const (
+	scanChunk = 256 << 10
+	// Each chunk repeats this much of the last, on either side of the cut, so
+	// that no secret is parted from its end or from the name before it.
+	scanAhead, scanBehind = 16 << 10, 1 << 10
+)
+
+// Scan is [Find] for a stream of about size bytes, in constant memory. It stops
+// when visit returns false, and at once if the stream is not text.
+func Scan(r io.Reader, size int64, visit func(Hit) bool) error {
+	buf := make([]byte, min(size+1, scanChunk))
+	at := Hit{Line: 1, Column: 1}
+	for base, held, counted, taken := 0, 0, 0, 0; ; {
+		n, err := io.ReadFull(r, buf[held:])
+		last := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+		if err != nil && !last {
+			return err
+		}
+		if held += n; !last && len(buf) < scanChunk { // it is longer than was said
+			buf = append(buf, make([]byte, scanChunk-len(buf))...)
+			continue
+		}
+		text, cut := string(buf[:held]), held
+		if base == 0 && strings.IndexByte(text[:min(held, 1024)], 0) >= 0 {
+			return nil
+		}
+		if !last {
+			cut -= scanAhead
+			for limit := cut - utf8.UTFMax; cut > limit && !utf8.RuneStart(text[cut]); {
+				cut--
+			}
+		}
+		for _, m := range Find(text) {
+			if m.Start >= cut || m.Start < counted || base+m.Start < taken {
+				continue
+			}
+			at.advance(text[counted:m.Start])
+			counted, taken = m.Start, base+m.End
+			at.Match, at.Text = Match{base + m.Start, base + m.End, m.Kind}, strings.Clone(text[m.Start:m.End])
+			if !visit(at) {
+				return nil
+			}
+		}
+		if last {
+			return nil
+		}
+		at.advance(text[counted:cut])
+		base, held, counted = base+cut-scanBehind, copy(buf, text[cut-scanBehind:]), scanBehind
+	}
+}
+
+func (h *Hit) advance(text string) {
+	if lastLine := strings.LastIndexByte(text, '\n'); lastLine >= 0 {
+		h.Line, h.Column, text = h.Line+strings.Count(text, "\n"), 1, text[lastLine+1:]
+	}
+	h.Column += utf8.RuneCountInString(text)
+}

@@ -1,0 +1,55 @@
+package lint
+
+import (
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/yamltext"
+)
+
+var ignoredYAML = Rule{
+	ID: "ignored-yaml", Severity: Warning, run: checkIgnoredYAML,
+	Summary: "Part of the YAML is dropped",
+	Reason:  "sbx reads only the first document of a spec, and leaves out list items that are empty, ~ or null.",
+	Bad:     "setup:\n  startup:\n    - command: [ls, ~]",
+	Good:    "setup:\n  startup:\n    - command: [ls, /home/agent]",
+}
+
+func checkIgnoredYAML(p *pass) {
+	root := node(p.kit.Loc)
+	checkNullItems(p, root)
+	file := root.Doc().File
+	for from := 0; ; {
+		found := strings.Index(file.Text[from:], "\n---")
+		if found < 0 {
+			return
+		}
+		marker := from + found + 1
+		from = marker + len("---")
+		if rest := file.Text[from:]; rest != "" && strings.ContainsAny(rest[:1], " \t\r\n") && marker > p.kit.Kind.Key().Start.Offset {
+			if holdsYAML(rest) {
+				p.report(spanIn(file, marker, from), "Merge it into the first document, or make it a kit of its own.", "sbx ignores everything after this line")
+			}
+			return
+		}
+	}
+}
+
+func checkNullItems(p *pass, n *yamltext.Node) {
+	for _, child := range n.Children {
+		switch {
+		case child.Kind == yamltext.Null && n.Kind == yamltext.List:
+			p.report(locOf(child).Head(), "YAML reads it as null. Quote it if it is text, or delete it.", "%s is dropped from the list", child.Path())
+		case child.Key == nil || child.Key.Value != "structure": // free-form, so null is a value
+			checkNullItems(p, child)
+		}
+	}
+}
+
+func holdsYAML(text string) bool {
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' && line != "---" && line != "..." {
+			return true
+		}
+	}
+	return false
+}

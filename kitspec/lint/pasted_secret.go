@@ -1,0 +1,145 @@
+package lint
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/secret"
+	"github.com/cursorkit/cursorkit/internal/textfile"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+var pastedSecret = Rule{
+	ID: "pasted-secret", Severity: Warning, needs: anySpec, run: checkPastedSecrets,
+	Summary: "A secret is written into the kit",
+	Reason: "Whoever can pull the kit or its image can read it, and so can the agent. The rule reads the spec, files/ and the Dockerfile, " +
+		"and masks what it finds in every finding.",
+	Bad:  "environment:\n  variables:\n    ACME_API_KEY: 4f9a8b7c6d5e4f3a",
+	Good: acmeKey + "        - {domain: api.example.com, scheme: bearer}",
+}
+
+const maxSecretsPerFile = 20
+
+// A secretHunt is one kit being searched.
+type secretHunt struct {
+	*pass
+	found    secret.Set
+	reported map[string]int
+	// lines holds the lines of the spec that have a secret.
+	lines map[int]bool
+}
+
+func checkPastedSecrets(p *pass) {
+	h := secretHunt{pass: p, reported: map[string]int{}, lines: map[int]bool{}}
+	if spec := p.files[p.kit.Path]; spec != nil {
+		h.searchText(spec, true)
+		h.searchValues(spec)
+	}
+	if dockerfile := p.open(p.in.Dockerfile); dockerfile != nil {
+		h.searchText(dockerfile, true)
+	}
+	for _, f := range p.kit.Files {
+		h.searchFile(f)
+	}
+	if readme := p.in.README; readme != nil && slices.ContainsFunc(p.findings, func(f *Finding) bool { return f.Span.File == readme.Path }) {
+		h.searchText(p.open(readme), false)
+	}
+	for _, f := range p.findings {
+		f.Message, f.Help = h.found.Mask(f.Message), h.found.Mask(f.Help)
+		if f.Fix != nil && slices.ContainsFunc(f.Fix.Edits, func(e Edit) bool { return h.found.Mask(e.Text) != e.Text }) {
+			f.Fix = nil // reports print a fix
+		}
+	}
+}
+
+func (h *secretHunt) hide(at kitspec.Span, text string) {
+	h.conceal(at)
+	h.found.Add(text)
+}
+
+func (h *secretHunt) accuse(at kitspec.Span, kind secret.Kind) {
+	if at.File == h.kit.Path {
+		h.lines[at.Start.Line] = true
+	}
+	if h.reported[at.File]++; h.reported[at.File] <= maxSecretsPerFile {
+		h.report(at, "Revoke it. Declare a credential instead, and store the new one with sbx secret set.", "this looks like %s", kind)
+	}
+}
+
+// isSentinel is for stand-ins that have to look real to the program they fool.
+func (h *secretHunt) isSentinel(text string) bool {
+	return slices.ContainsFunc(h.kit.Credentials, func(c kitspec.Credential) bool {
+		return c.OAuth != nil && (c.OAuth.AccessSentinel.Value == text || c.OAuth.RefreshSentinel.Value == text)
+	})
+}
+
+func (h *secretHunt) searchText(file *textfile.File, accuse bool) {
+	for _, m := range secret.Find(file.Text) {
+		at, text := spanIn(file, m.Start, m.End), file.Text[m.Start:m.End]
+		if h.hide(at, text); accuse && !h.isSentinel(text) {
+			h.accuse(at, m.Kind)
+		}
+	}
+}
+
+// searchValues finds the secrets that only their name gives away.
+func (h *secretHunt) searchValues(spec *textfile.File) {
+	check := func(name string, value kitspec.Text) {
+		if !secret.IsValue(name, value.Value) || h.isSentinel(value.Value) {
+			return
+		}
+		at := value.Within(0, len(value.Value))
+		h.hide(at, value.Value)
+		if !h.lines[at.Start.Line] && !strings.Contains(spec.Text[at.Start.Offset:at.End.Offset], "${{") {
+			h.accuse(at, secret.Named)
+		}
+	}
+	for _, arg := range h.kit.Args {
+		check(arg.Name, arg.Default)
+	}
+	for _, v := range h.kit.Environment.Variables {
+		check(v.Name, v.Text)
+	}
+	if build := h.kit.Sandbox.Build; build != nil {
+		for _, v := range build.Args {
+			check(v.Name, v.Text)
+		}
+	}
+	if h.isWhole && h.kit.Kind.IsSet() {
+		return
+	}
+	// The value may be in a part that could not be read.
+	offset := 0
+	for line := range strings.Lines(spec.Text) {
+		name, rest, _ := strings.Cut(line, ":")
+		first, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
+		if value := strings.Trim(first, "\"'“”‘’:,"); secret.IsValue(strings.TrimSpace(name), value) {
+			start := offset + len(name) + len(":") + strings.Index(rest, value)
+			h.hide(spanIn(spec, start, start+len(value)), value)
+		}
+		offset += len(line)
+	}
+}
+
+func (h *secretHunt) searchFile(f kitspec.File) {
+	r, err := f.Open()
+	if err != nil {
+		return // the loader reports it
+	}
+	defer r.Close()
+	name := h.startOfKitFile(f.Path).File
+	_ = secret.Scan(r, f.Size, func(hit secret.Hit) bool {
+		start := kitspec.Position{Offset: hit.Start, Line: hit.Line, Column: hit.Column}
+		end := kitspec.Position{Offset: hit.End, Line: hit.Line, Column: hit.Column + len(hit.Text)}
+		at := kitspec.Span{File: name, Start: start, End: end}
+		if !h.isSentinel(hit.Text) {
+			h.accuse(at, hit.Kind)
+		}
+		// No excerpt comes from further into a file.
+		isShown := hit.Start < textfile.MaxSize
+		if isShown {
+			h.hide(at, hit.Text)
+		}
+		return isShown || h.reported[name] < maxSecretsPerFile
+	})
+}

@@ -1,0 +1,80 @@
+package lint
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+var reservedVariable = Rule{
+	ID: "reserved-variable", Severity: Warning, run: checkReservedVariables,
+	Summary: "The kit sets a variable that belongs to sbx",
+	Reason: "The proxy and certificate variables are how programs reach the network, and names that start with SBX_, DOCKER_ or DASH_ " +
+		"are reserved. Either the kit's value is lost, or it breaks what sbx set up.",
+	Bad:  "environment:\n  variables:\n    HTTPS_PROXY: http://proxy.example.com:3128",
+	Good: "environment:\n  variables:\n    ACME_PROXY: http://proxy.example.com:3128",
+}
+
+func checkReservedVariables(p *pass) {
+	for _, v := range p.kit.Environment.Variables {
+		why, help, severity := whyReserved(v)
+		if why == "" {
+			continue
+		}
+		// https_proxy beside HTTPS_PROXY is one decision.
+		if upper := strings.ToUpper(v.Name); strings.HasSuffix(v.Name, "_proxy") {
+			if twin := p.kit.Environment.Lookup(upper); twin.IsSet() && twin.Value == v.Value {
+				continue
+			}
+		}
+		p.report(v.Key(), help, "%s %s", v.Name, why).Severity = severity
+	}
+}
+
+func whyReserved(v kitspec.Variable) (why, help string, severity Severity) {
+	const overridable = "may be overridden by sbx"
+	severity = Warning
+	// A value that keeps the old one does no harm.
+	if strings.Contains(v.Value, "$"+v.Name) || strings.Contains(v.Value, "${"+v.Name) {
+		severity = Note
+	}
+	switch v.Name {
+	case "NO_PROXY", "no_proxy":
+		if isLocalOnly(v.Value) && strings.Contains(v.Value, ".docker.internal") {
+			severity = Note // the usual way to reach a model on the host
+		}
+		return "replaces the list that sbx sets", "Add to it in /etc/sandbox-persistent.sh instead.", severity
+	case "HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", "NODE_USE_ENV_PROXY":
+		return "is how programs find the sandbox's proxy", "Requests that go round the proxy get no credentials, or are blocked. Delete it.", severity
+	case "PROXY_CA_CERT_B64", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "PIP_CERT":
+		return "is how programs come to trust the sandbox's proxy", "Add a certificate with update-ca-certificates in an install step instead.", severity
+	case "JAVA_TOOL_OPTIONS":
+		return "holds Java's proxy settings", "Put your own options in JDK_JAVA_OPTIONS.", severity
+	case "WORKSPACE_DIR", "MCP_GATEWAY_URL", "MCP_SENTINEL_TOKEN_NAME":
+		return "is set by sbx", "Read it, and do not set it.", severity
+	case "PATH":
+		if strings.Contains(v.Value, "/usr/bin") {
+			severity = Note
+		}
+		return overridable + ", or hides the image's programs", "Add to it in /etc/sandbox-persistent.sh, or link the program into /usr/local/bin.", severity
+	case "HOME", "USER", "SHELL", "LD_PRELOAD", "LD_LIBRARY_PATH":
+		if v.Value == "agent" || v.Value == agentHome || v.Value == "/bin/bash" {
+			severity = Note
+		}
+		return overridable, "Set it in the command that needs it.", severity
+	}
+	if prefix, _, found := strings.Cut(v.Name, "_"); found && (prefix == "SBX" || prefix == "DOCKER" || prefix == "DASH") {
+		return "has the prefix " + prefix + "_, which sbx reserves", "Rename it, or set it in the command that needs it.", Warning
+	}
+	return "", "", ""
+}
+
+func isLocalOnly(hosts string) bool {
+	for host := range strings.SplitSeq(hosts, ",") {
+		if host = strings.TrimSpace(host); !slices.Contains([]string{"localhost", "127.0.0.1", "::1", "0.0.0.0"}, host) && !strings.HasSuffix(host, ".docker.internal") {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,36 @@
+package lint
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+var skippedFile = Rule{
+	ID: "skipped-file", Severity: Warning, run: checkSkippedFiles,
+	Summary: "Something under files/ never reaches the sandbox",
+	Reason:  "sbx copies files/home and files/workspace, nothing else, and follows no link to a directory.",
+	Bad:     "-- files/etc/gitconfig --\n[pull]\nrebase = true",
+	Good:    "-- files/home/.gitconfig --\n[pull]\nrebase = true",
+}
+
+func checkSkippedFiles(p *pass) {
+	for _, name := range p.kit.SkippedFiles {
+		switch base := path.Base(name); {
+		case strings.Count(name, "/") > 1:
+			p.report(p.startOfKitFile(name), "Copy the directory in.", "%s is a link to a directory, which sbx does not follow", words.Quote(name))
+		case !slices.Contains([]string{".gitkeep", ".keep", ".gitignore", ".gitattributes", ".DS_Store", "README.md"}, base):
+			p.report(p.startOfKitFile(name), "Move it under files/home, and copy it elsewhere in an install step if need be.",
+				"%s is not in files/home or files/workspace, so sbx skips it", words.Quote(name))
+		}
+	}
+}
+
+// startOfKitFile takes a name relative to the spec.
+func (p *pass) startOfKitFile(name string) kitspec.Span {
+	first := kitspec.Position{Line: 1, Column: 1}
+	return kitspec.Span{File: strings.TrimSuffix(p.kit.Path, path.Base(p.kit.Path)) + name, Start: first, End: first}
+}

@@ -1,0 +1,28 @@
+package lint
+
+import (
+	"slices"
+
+	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+var unusedArg = Rule{
+	ID: "unused-arg", Severity: Warning, needs: wholeSpec, run: checkUnusedArgs,
+	Summary: "An argument is declared and never used",
+	Reason:  "sbx accepts --kit-arg for it, and the value changes nothing. An argument is not a variable: only ${{ kit.args.NAME }} reads it.",
+	Bad:     "args:\n  channel: {default: stable}\nenvironment:\n  variables:\n    CHANNEL: stable",
+	Good:    "args:\n  channel: {default: stable}\nenvironment:\n  variables:\n    CHANNEL: ${{ kit.args.channel }}",
+}
+
+func checkUnusedArgs(p *pass) {
+	// A mistyped reference is the likelier cause, and is reported.
+	if slices.ContainsFunc(p.kit.Problems, func(problem kitspec.Problem) bool { return problem.Code == kitspec.CodeArgReference }) {
+		return
+	}
+	for _, arg := range p.kit.Args {
+		if !arg.Used {
+			p.report(arg.Key(), "Refer to it as ${{ kit.args."+arg.Name+" }}, or delete it.", "argument %s is never used", words.Quote(arg.Name))
+		}
+	}
+}
