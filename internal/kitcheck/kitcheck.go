@@ -71,7 +71,7 @@ func applySeverities(findings []lint.Finding, severities map[string]lint.Severit
 		switch {
 		case f.Ignored:
 			f.Fix, f.Help = nil, strings.TrimSpace(f.Help+" publish enforces this rule even where it is ignored or turned off.")
-		case f.Fix != nil:
+		case f.Fix != nil && !strings.Contains(f.Help, "--fix"):
 			f.Help = mentionFix(f.Help, f.Fix)
 		}
 	}
