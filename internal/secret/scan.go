@@ -3,6 +3,7 @@ package secret
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -34,7 +35,7 @@ func Scan(r io.Reader, size int64, visit func(Hit) bool) error {
 			return err
 		}
 		if held += n; !last && len(buf) < scanChunk { // it is longer than was said
-			buf = append(buf, make([]byte, scanChunk-len(buf))...)
+			buf = slices.Grow(buf, scanChunk)[:scanChunk]
 			continue
 		}
 		text, cut := string(buf[:held]), held

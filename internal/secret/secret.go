@@ -150,6 +150,8 @@ func introducedBy(before string) Kind {
 		return Authorization
 	case (assigned || strings.HasPrefix(word, "--")) && (IsName(word) || word == "auth" || word == "_auth"):
 		return Named
+	case word == "password": // as in .netrc
+		return Named
 	}
 	return ""
 }

@@ -28,6 +28,7 @@ var cases = []struct {
 	{`curl -H "Authorization: Bearer «` + random + `»" x`, Authorization},
 	{`-H 'Authorization: Basic «` + random + `==»'`, Authorization},
 	{`{"clientSecret": "«ab/c+` + random + `/x»"}`, Named},
+	{"machine example.com login me password «" + random + "»", Named},
 	{"login --api-key «" + random + "»", Named},
 	{"//example.com/:_authToken=«" + random + "»", Named},
 	{header + "\n  «" + random + "\n  ab==»\n  -----END", PrivateKey},

@@ -10,7 +10,7 @@ import (
 func TestGrammarAndCredentialFixes(t *testing.T) {
 	const key = "credentials:\n  - service: acme\n    apiKey:\n      name: A\n"
 	for _, c := range []struct{ rule, spec, want string }{
-		{"ignored-field", "kind: sandbox\nsandbox: {command: {defualt: [a]}}\n", "kind: sandbox\nsandbox: {command: {default: [a]}}\n"},
+		{"ignored-field", "kind: sandbox\nsandbox: {command: {Default: [a]}}\n", "kind: sandbox\nsandbox: {command: {default: [a]}}\n"},
 		{"ignored-field", key + "    provider: acme\n", key},
 		{"ignored-field", key + "    provider: &p acme\ndescription: *p\n", ""},
 		{"skip-if-env", key + "    oauth: {skipIfEnv: [A], passthrough: true}\n", key + "    oauth: {passthrough: true}\n"},
