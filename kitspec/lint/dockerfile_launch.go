@@ -26,7 +26,7 @@ func checkDockerfileLaunch(p *pass) {
 		launch = d.final.cmd
 	}
 	agrees := func(program string) bool {
-		return program == wanted || path.Base(program) == path.Base(wanted) && !(path.IsAbs(program) && path.IsAbs(wanted))
+		return program == wanted || path.Base(program) == path.Base(wanted) && (!path.IsAbs(program) || !path.IsAbs(wanted))
 	}
 	if launch.value == "" || strings.HasPrefix(launch.value, "-") || isLauncher(launch.value) || isLauncher(wanted) || agrees(launch.value) || agrees(d.final.cmd.value) {
 		return

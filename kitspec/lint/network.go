@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +19,7 @@ const httpPort, httpsPort = 80, 443
 
 // networkFacts is what the network rules share.
 type networkFacts struct {
+	allow, deny       entryList
 	allowsUnknownHost bool
 	// traffic is worked out when pass.traffic is first called.
 	traffic []traffic
@@ -27,7 +27,10 @@ type networkFacts struct {
 }
 
 func readNetworkFacts(p *pass) networkFacts {
-	return networkFacts{allowsUnknownHost: slices.ContainsFunc(p.composed.Network.Allow, kitspec.Text.IsPending)}
+	return networkFacts{
+		allow: parseEntries(p.kit.Network.Allow), deny: parseEntries(p.kit.Network.Deny),
+		allowsUnknownHost: slices.ContainsFunc(p.composed.Network.Allow, kitspec.Text.IsPending),
+	}
 }
 
 // blocked returns "not allowed" or "denied" for a target that the kit's policy
@@ -57,10 +60,7 @@ func (p *pass) allowList() kitspec.Span {
 // allowsOnSomePort reports whether an entry names the host, whatever its port.
 // A pinned port is then the fault, and network-port reports it.
 func (p *pass) allowsOnSomePort(host string) bool {
-	return slices.ContainsFunc(p.kit.Network.Allow, func(entry kitspec.Text) bool {
-		pattern, _ := netpolicy.Parse(entry.Value)
-		return pattern.Host() == host
-	})
+	return slices.ContainsFunc(p.image.allow.patterns, func(pattern netpolicy.Pattern) bool { return pattern.Host() == host })
 }
 
 // allowEdits returns the edits that add hosts to the allow list, for fixUnsafe.
@@ -89,7 +89,7 @@ func entryHasArgument(n *yamltext.Node) bool {
 		return false
 	}
 	r := n.Range()
-	return strings.Contains(n.Doc().File.Text[r.Start:r.End], "${{")
+	return strings.Contains(n.Doc().Text[r.Start:r.End], "${{")
 }
 
 func (p *pass) removeEntry(entry kitspec.Text) []yamltext.Edit {
@@ -103,13 +103,25 @@ func (p *pass) replaceEntry(entry kitspec.Text, value string) []yamltext.Edit {
 	return nil
 }
 
-// liveEntries yields the entries that can match something.
-func liveEntries(list []kitspec.Text) iter.Seq2[kitspec.Text, netpolicy.Pattern] {
-	return func(yield func(kitspec.Text, netpolicy.Pattern) bool) {
-		for _, entry := range list {
-			if pattern, err := netpolicy.Parse(entry.Value); err == nil && !yield(entry, pattern) {
-				return
-			}
+// An entryList is an allow or a deny list, parsed. A dead entry has the zero pattern.
+type entryList struct {
+	entries  []kitspec.Text
+	patterns []netpolicy.Pattern
+}
+
+func parseEntries(entries []kitspec.Text) entryList {
+	l := entryList{entries, make([]netpolicy.Pattern, len(entries))}
+	for i, entry := range entries {
+		l.patterns[i], _ = netpolicy.Parse(entry.Value)
+	}
+	return l
+}
+
+// live yields the entries that can match something.
+func (l entryList) live(yield func(kitspec.Text, netpolicy.Pattern) bool) {
+	for i, pattern := range l.patterns {
+		if pattern != (netpolicy.Pattern{}) && !yield(l.entries[i], pattern) {
+			return
 		}
 	}
 }

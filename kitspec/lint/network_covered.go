@@ -15,7 +15,7 @@ var networkCovered = Rule{
 
 func checkNetworkCovered(p *pass) {
 	var named map[string]bool
-	for entry, pattern := range liveEntries(p.kit.Network.Allow) {
+	for entry, pattern := range p.image.allow.live {
 		i := p.policy.Broader(pattern)
 		if i < 0 {
 			continue

@@ -15,12 +15,12 @@ var networkDuplicate = Rule{
 }
 
 func checkNetworkDuplicates(p *pass) {
-	for _, list := range [][]kitspec.Text{p.kit.Network.Allow, p.kit.Network.Deny} {
-		if len(list) < 2 {
+	for _, list := range []entryList{p.image.allow, p.image.deny} {
+		if len(list.entries) < 2 {
 			continue
 		}
-		first := make(map[netpolicy.Pattern]kitspec.Loc, len(list))
-		for entry, pattern := range liveEntries(list) {
+		first := make(map[netpolicy.Pattern]kitspec.Loc, len(list.entries))
+		for entry, pattern := range list.live {
 			earlier, repeated := first[pattern]
 			if !repeated {
 				first[pattern] = entry.Loc

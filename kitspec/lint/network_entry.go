@@ -20,12 +20,12 @@ var networkEntry = Rule{
 }
 
 func checkNetworkEntries(p *pass) {
-	check := func(list []kitspec.Text, verb string, attach func(*Finding, kitspec.Text, string)) {
-		for _, entry := range list {
-			_, err := netpolicy.Parse(entry.Value)
-			if err == nil || entry.IsPending() || entry.Value == "" && entryHasArgument(node(entry.Loc)) {
+	check := func(list entryList, verb string, attach func(*Finding, kitspec.Text, string)) {
+		for i, entry := range list.entries {
+			if list.patterns[i] != (netpolicy.Pattern{}) || entry.IsPending() || entry.Value == "" && entryHasArgument(node(entry.Loc)) {
 				continue
 			}
+			_, err := netpolicy.Parse(entry.Value)
 			why, meant := errors.Unwrap(err), meantEntry(entry.Value)
 			cause, help := explainDeadEntry(entry.Value, why)
 			if meant != "" {
@@ -34,10 +34,10 @@ func checkNetworkEntries(p *pass) {
 			attach(p.report(entry.Span(), help, "%s %s nothing: %s", words.Quote(entry.Value), verb, cause), entry, meant)
 		}
 	}
-	check(p.kit.Network.Allow, "allows", func(f *Finding, entry kitspec.Text, meant string) {
+	check(p.image.allow, "allows", func(f *Finding, entry kitspec.Text, meant string) {
 		f.fixUnsafe(p.replaceEntry(entry, meant)...)
 	})
-	check(p.kit.Network.Deny, "denies", func(f *Finding, entry kitspec.Text, meant string) {
+	check(p.image.deny, "denies", func(f *Finding, entry kitspec.Text, meant string) {
 		// Denying the whole host, or every port, is more than the author asked for.
 		if _, rest, _ := strings.Cut(entry.Value, meant); strings.Trim(rest, "/"+entryJunk) == "" {
 			f.fix(p.replaceEntry(entry, meant)...)

@@ -3,6 +3,7 @@ package lint
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/fetch"
@@ -14,33 +15,61 @@ var networkNearMiss = Rule{
 	ID: "network-near-miss", Severity: Warning, needs: wholeSpec, run: checkNearMisses,
 	Summary: "The allow list just misses a host that the kit is set to use",
 	Reason: `"*." stands for exactly one label and does not cover the domain itself, and an entry with a port matches no other. ` +
-		"This looks at the URLs in variables and in the launch command.",
+		"This looks at the URLs in variables, setup.files, the instructions and the launch command.",
 	Bad:  allowExample + "[\"*.example.com\"]\nenvironment:\n  variables:\n    API_URL: https://eu.api.example.com",
 	Good: allowExample + "[\"*.api.example.com\"]\nenvironment:\n  variables:\n    API_URL: https://eu.api.example.com",
 }
 
 func checkNearMisses(p *pass) {
+	if len(p.composed.Network.Allow) == 0 {
+		return
+	}
 	near := p.nearMisses()
-	check := func(text kitspec.Text) {
-		start := strings.Index(text.Value, "://")
-		if start < 0 || text.IsPending() {
-			return
-		}
-		start = strings.LastIndexAny(text.Value[:start], "= ") + 1
-		a, ok := fetch.ParseURL(text.Value[start:])
-		if !ok || p.blocked(a.Host, a.Port) != "not allowed" {
+	reported := map[string]bool{}
+	judge := func(url string, text kitspec.Text, start, end int) {
+		a, ok := fetch.ParseURL(url)
+		if !ok || reported[a.Host] || p.blocked(a.Host, a.Port) != "not allowed" {
 			return
 		}
 		if help := near(a.Host, a.Port); help != "" {
-			p.report(text.Span(), help, "%s is not allowed", a.Host).fixUnsafe(p.allowEdits(a.Host)...)
+			reported[a.Host] = true
+			p.report(text.Within(start, end), help, "%s is not allowed", a.Host).fixUnsafe(p.allowEdits(a.Host)...)
+		}
+	}
+	check := func(text kitspec.Text) {
+		for start, end := range urlRanges(text.Value) {
+			judge(text.Value[start:end], text, start, end)
 		}
 	}
 	for _, v := range p.kit.Environment.Variables {
-		check(v.Text)
+		if check(v.Text); strings.HasSuffix(v.Name, "_HOST") && !strings.Contains(v.Value, "/") {
+			judge("https://"+v.Value, v.Text, 0, len(v.Value))
+		}
 	}
+	for _, file := range p.kit.Setup.Files {
+		check(file.Content)
+	}
+	check(p.kit.Instructions.Content)
 	for _, args := range [][]kitspec.Text{p.kit.Sandbox.Entrypoint, p.kit.Sandbox.Command, p.kit.Sandbox.Interactive} {
 		for _, arg := range args {
 			check(arg)
+		}
+	}
+}
+
+// urlRanges yields where each URL in a text starts, and where its host and port end.
+func urlRanges(text string) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		for end := 0; ; {
+			before, after, found := strings.Cut(text[end:], "://")
+			if !found {
+				return
+			}
+			start := end + len(strings.TrimRightFunc(before, isLetterOrDigit))
+			rest := strings.TrimLeftFunc(after, func(r rune) bool { return isLetterOrDigit(r) || strings.ContainsRune(".-_:@$*<{", r) })
+			if end = len(strings.TrimRight(text[:len(text)-len(rest)], ".:")); !yield(start, end) {
+				return
+			}
 		}
 	}
 }
@@ -52,7 +81,7 @@ func (p *pass) nearMisses() func(host string, port int) string {
 	return func(host string, port int) string {
 		if byHost == nil {
 			byHost = map[string]kitspec.Text{}
-			for entry, pattern := range liveEntries(p.composed.Network.Allow) {
+			for entry, pattern := range parseEntries(p.composed.Network.Allow).live {
 				byHost[pattern.Host()] = entry
 			}
 		}

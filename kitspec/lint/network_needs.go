@@ -100,7 +100,7 @@ func (p *pass) stops(c fetch.Contact) string {
 func (p *pass) vendorRefusal(domain string, needed int) string {
 	all, _ := netpolicy.Parse("*." + domain + ":443")
 	decision := p.policy.DecideAll(all)
-	for _, pattern := range liveEntries(p.composed.Network.Allow) {
+	for _, pattern := range parseEntries(p.composed.Network.Allow).live {
 		if decision.Verdict != netpolicy.Unlisted || !strings.HasSuffix(pattern.Host(), "."+domain) || p.policy.DecideAll(pattern).Verdict == netpolicy.Denied {
 			continue
 		}
@@ -185,7 +185,7 @@ func (p *pass) reportShortfall(at kitspec.Span, missing shortfall, help string) 
 		return
 	}
 	if missing.optional != nil {
-		help += " It may need " + list(missing.optional) + " too."
+		help = "It may need " + list(missing.optional) + " too. " + help
 	}
 	p.report(at, help, "%s cannot reach %s", missing.first.Tool, list(missing.needed)).fixUnsafe(p.allowEdits(missing.hosts...)...)
 }

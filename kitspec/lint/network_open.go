@@ -11,7 +11,7 @@ var networkOpen = Rule{
 }
 
 func checkNetworkOpen(p *pass) {
-	for entry, pattern := range liveEntries(p.kit.Network.Allow) {
+	for entry, pattern := range p.image.allow.live {
 		if !pattern.IsWildcard() {
 			continue
 		}

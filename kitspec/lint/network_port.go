@@ -32,7 +32,7 @@ func isHTTPSAptSource(host string) bool {
 
 func checkNetworkPort(p *pass) {
 	unpinned := map[string]bool{}
-	for entry, pattern := range liveEntries(p.kit.Network.Allow) {
+	for entry, pattern := range p.image.allow.live {
 		host, port := pattern.Host(), pattern.Port()
 		if port == 0 || !p.isCursor && !isAptMirror(host) && !isHTTPSAptSource(host) {
 			continue
@@ -58,10 +58,8 @@ func checkNetworkPort(p *pass) {
 		if unpinned[host] || p.listsWithoutPort(pattern) {
 			edits = p.removeEntry(entry)
 		}
+		unpinned[host] = unpinned[host] || edits != nil
 		help := fmt.Sprintf(`%s Drop ":%d".`, why, port)
-		if edits != nil {
-			help, unpinned[host] = strings.TrimSuffix(help, ".")+" (--fix does).", true
-		}
 		if f := p.report(entry.Span(), help, "%s pins a port", words.Quote(entry.Value)).fix(edits...); harmless {
 			f.Severity = Note
 		}

@@ -24,11 +24,11 @@ func checkSetupHosts(p *pass) {
 			return fmt.Sprintf("Allow the hosts that %s is set to use. If it uses a mirror, name that under registries in .cursorkit.yaml.", c.Tool)
 		}
 		help := "Add it to permissions.network.allow."
-		if len(missing.needed) > 1 {
+		if len(missing.hosts) > 1 {
 			help = "Add them to permissions.network.allow."
 		}
 		if c.Kind == fetch.Onward {
-			help = fmt.Sprintf("What is asked of %s comes from there. %s", c.Via, help)
+			help = fmt.Sprintf("A request to %s leads there. %s", c.Via, help)
 		}
 		return cmp.Or(p.denial(c.Host, c.Port), near(c.Host, c.Port), help)
 	})
