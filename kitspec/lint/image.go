@@ -68,3 +68,9 @@ func hasWholeWord(text, word string) bool {
 func isLetterOrDigit(r rune) bool {
 	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9'
 }
+
+const (
+	// imageExample starts an example of a kit with a Dockerfile, and builtExample adds its FROM.
+	imageExample = "kind: sandbox\nname: heron\nsandbox:\n  image: example/heron-image:1.0.0\n  entrypoint: [/usr/local/bin/heron]\n-- Dockerfile --\n"
+	builtExample = imageExample + "FROM sbx/shell-image\n"
+)

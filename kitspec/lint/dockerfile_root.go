@@ -1,0 +1,29 @@
+package lint
+
+import (
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/words"
+)
+
+var dockerfileRoot = Rule{
+	ID: "dockerfile-root", Severity: Warning, run: checkDockerfileRoot,
+	Summary: "The image runs as root",
+	Reason:  "sbx expects the user agent, uid 1000, and publishing refuses an image that ends as root.",
+	Bad:     builtExample + "USER root\nCOPY heron /usr/local/bin/",
+	Good:    builtExample + "USER root\nCOPY heron /usr/local/bin/\nUSER agent",
+}
+
+func checkDockerfileRoot(p *pass) {
+	d := p.image.dockerfile
+	if d == nil {
+		return
+	}
+	switch user, _, _ := strings.Cut(d.final.user.value, ":"); {
+	case user == "root" || user == "0":
+		p.report(d.span(d.final.user.at, ""), "End with USER agent.", "the image ends as root")
+	case d.final.user.at == nil && p.image.base.isOfficial():
+		p.report(d.span(d.final.root.from, ""), "Add the user agent, uid 1000, and end with USER agent.",
+			"the image runs as root, as %s does", words.Quote(d.final.root.base))
+	}
+}
