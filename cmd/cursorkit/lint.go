@@ -4,11 +4,9 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 
 	"github.com/urfave/cli/v2"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/cursorkit/cursorkit/internal/config"
 	"github.com/cursorkit/cursorkit/internal/kitcheck"
@@ -88,7 +86,7 @@ func lintKits(c *cli.Context) error {
 		kits     int
 		differs  bool
 	)
-	for _, kit := range l.lintAll(refs) {
+	for _, kit := range inParallel(c.Context, refs, l.lintRef) {
 		if kit.skipped {
 			continue
 		}
@@ -98,7 +96,13 @@ func lintKits(c *cli.Context) error {
 		for _, remark := range kit.remarks {
 			tell(c, "%s", report.Clean(remark))
 		}
-		findings, errs, kits, differs = append(findings, kit.findings...), append(errs, kit.err), kits+1, differs || kit.diff != ""
+		if kit.err == nil {
+			kits++
+		}
+		findings, errs, differs = append(findings, kit.findings...), append(errs, kit.err), differs || kit.diff != ""
+	}
+	if c.Err() != nil {
+		return c.Err()
 	}
 	findings = slices.DeleteFunc(findings, func(f lint.Finding) bool { return f.Ignored })
 	if err := errors.Join(l.print(kits, findings), errors.Join(errs...)); err != nil {
@@ -164,23 +168,10 @@ func (l *linter) discover() ([]string, error) {
 	return refs, nil
 }
 
-// lintAll keeps the order of refs. A kit that cannot be opened does not stop the others.
-func (l *linter) lintAll(refs []string) []linted {
-	results := make([]linted, len(refs))
-	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for i, ref := range refs {
-		out := &results[i]
-		if out.err = l.c.Err(); out.err != nil {
-			break
-		}
-		workers.Go(func() error {
-			out.err = l.loader.with(ref, func(src *source.Source, kit *kitspec.Kit) error { return l.lintOne(src, kit, out) })
-			return nil
-		})
-	}
-	_ = workers.Wait() // errors are kept by kit
-	return results
+// lintRef does not fail, so that a kit that cannot be opened does not stop the others.
+func (l *linter) lintRef(ref string) (out linted) {
+	out.err = l.loader.with(ref, func(src *source.Source, kit *kitspec.Kit) error { return l.lintOne(src, kit, &out) })
+	return out
 }
 
 func (l *linter) lintOne(src *source.Source, kit *kitspec.Kit, out *linted) error {

@@ -8,9 +8,11 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/cursorkit/cursorkit/internal/report"
+	"github.com/cursorkit/cursorkit/internal/secret"
 )
 
 const (
@@ -20,10 +22,21 @@ const (
 )
 
 func main() {
+	tuneCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// After the first signal, a second one ends the process at once.
 	context.AfterFunc(ctx, stop)
 	os.Exit(run(ctx, os.Args, os.Stdout, os.Stderr))
+}
+
+// tuneCollector trades some memory for time: little stays live, so by default
+// the collector would run every few megabytes. The limit is soft, and only
+// makes it work harder on large input.
+func tuneCollector() {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(800)
+		debug.SetMemoryLimit(80 << 20)
+	}
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
@@ -37,7 +50,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return exitInterrupted
 	}
 	if err.Error() != "" {
-		fmt.Fprintln(stderr, "cursorkit:", report.CleanLines(err.Error()))
+		fmt.Fprintln(stderr, "cursorkit:", report.CleanLines(secret.Mask(err.Error())))
 	}
 	if exit, ok := errors.AsType[*exitError](err); ok {
 		return exit.code

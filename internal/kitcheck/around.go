@@ -18,15 +18,20 @@ func beside(kit *kitspec.Kit, name string) string {
 }
 
 // dirName returns the name that the author gave the kit's directory, or "".
-func dirName(src *source.Source) string {
+func dirName(src *source.Source, kitName string) string {
 	dir := src.WorkTree()
 	if dir == "" {
 		return ""
 	}
-	if name := filepath.Base(dir); name != "." && name != ".." {
+	if name := filepath.Base(dir); name == kitName {
 		return name
 	}
-	return filepath.Base(absolute(dir))
+	// The path may be "." or a link.
+	dir = absolute(dir)
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	return filepath.Base(dir)
 }
 
 // dockerfilePath returns where the kit's Dockerfile is on disk, or "".

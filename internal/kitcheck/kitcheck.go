@@ -39,7 +39,7 @@ func Lint(src *source.Source, kit *kitspec.Kit, opts Options) []lint.Finding {
 			return append(Lint(src, kit, Options{opts.Agent, opts.With, &config.Settings{}}), settingsFindings(src, err)...)
 		}
 	}
-	in := lint.Input{Kit: kit, Ref: src.Label, Agent: opts.Agent, With: opts.With, Dir: dirName(src), Registries: settings.Registries}
+	in := lint.Input{Kit: kit, Ref: src.Label, Agent: opts.Agent, With: opts.With, Dir: dirName(src, kit.Name.Value), Registries: settings.Registries}
 	if data, err := textfile.Read(src.FS, "README.md"); err == nil {
 		in.README = &lint.File{Path: beside(kit, "README.md"), Data: data}
 	}

@@ -10,7 +10,7 @@ var bashism = Rule{
 }
 
 func checkBashisms(p *pass) {
-	for _, s := range p.scripts() {
+	for _, s := range p.scripts {
 		seen := map[string]bool{}
 		for _, b := range s.Bashisms {
 			// One finding of a kind is enough for a person, but a fix needs each.

@@ -40,10 +40,9 @@ func compose(in Input) composition {
 	return c
 }
 
-// pastedSecret comes last, to mask what the rules before it have quoted.
 var compositionRules = []*Rule{
 	&agentName, &sandboxCount, &nameClash, &extendsChain, &baseAgent, &serviceClash, &silentOverride, &lockedField, &denyAcrossKits,
-	&managedPath, &sensitivePath, &pastedSecret,
+	&managedPath, &sensitivePath,
 }
 
 func (p *pass) isInKit(at kitspec.Span) bool {

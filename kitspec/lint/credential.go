@@ -4,7 +4,7 @@ import "github.com/cursorkit/cursorkit/kitspec"
 
 var credentialRules = []*Rule{
 	&credentialHost, &credentialMechanism, &serviceName, &credentialAddress, &injectShadowed, &injectWildcard, &injectBasic,
-	&apiKeyUnset, &oauthOnMixin, &oauthPassthrough, &credentialPlaceholder, &secretArg, &reservedVariable,
+	&apiKeyUnset, &oauthOnMixin, &oauthPassthrough, &credentialPlaceholder, &secretArg, &pastedSecret, &reservedVariable,
 }
 
 // acmeKey starts an example. Inject rules follow it.

@@ -98,6 +98,7 @@ func Run(in Input) []Finding {
 	}
 	p.markFatal()
 	p.applyIgnores()
+	p.maskFindings()
 	findings := make([]Finding, 0, len(p.findings))
 	for _, f := range p.findings {
 		if !f.Ignored || f.Enforced {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/secret"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -18,16 +19,19 @@ type pass struct {
 	in  Input
 	kit *kitspec.Kit
 	composition
-	image    *imageFacts
-	policy   *netpolicy.Policy
-	steps    []*step
+	image  *imageFacts
+	policy *netpolicy.Policy
+	steps  []*step
+	// scripts is the steps, and then the shell scripts that setup.files writes.
+	scripts  []*step
 	isCursor bool
 	isWhole  bool
 
-	rule     *Rule
-	findings []*Finding
-	files    map[string]*textfile.File
-	secrets  map[string][]yamltext.Range
+	rule        *Rule
+	findings    []*Finding
+	files       map[string]*textfile.File
+	secrets     map[string][]yamltext.Range
+	secretTexts secret.Set
 }
 
 func newPass(in Input) *pass {
@@ -42,6 +46,7 @@ func newPass(in Input) *pass {
 	} else {
 		p.open(&File{k.Path, k.Source})
 	}
+	p.scripts = append(slices.Clip(p.steps), fileScripts(k)...)
 	p.policy, p.image = p.composed.Network.Policy(), readImageFacts(p)
 	return p
 }
@@ -148,11 +153,11 @@ func spanIn(file *textfile.File, start, end int) kitspec.Span {
 }
 
 // conceal keeps a secret out of the excerpt of every finding.
-func (p *pass) conceal(secret kitspec.Span) {
+func (p *pass) conceal(at kitspec.Span) {
 	if p.secrets == nil {
 		p.secrets = map[string][]yamltext.Range{}
 	}
-	p.secrets[secret.File] = append(p.secrets[secret.File], yamltext.Range{Start: secret.Start.Offset, End: secret.End.Offset})
+	p.secrets[at.File] = append(p.secrets[at.File], yamltext.Range{Start: at.Start.Offset, End: at.End.Offset})
 }
 
 func (p *pass) sourceLine(at kitspec.Span) string {
@@ -161,8 +166,8 @@ func (p *pass) sourceLine(at kitspec.Span) string {
 		return ""
 	}
 	line, start := file.Line(at.Start.Line)
-	for _, secret := range p.secrets[at.File] {
-		if from, to := max(secret.Start-start, 0), min(secret.End-start, len(line)); from < to {
+	for _, hidden := range p.secrets[at.File] {
+		if from, to := max(hidden.Start-start, 0), min(hidden.End-start, len(line)); from < to {
 			line = line[:from] + strings.Repeat("*", to-from) + line[to:]
 		}
 	}

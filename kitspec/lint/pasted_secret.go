@@ -23,7 +23,6 @@ const maxSecretsPerFile = 20
 // A secretHunt is one kit being searched.
 type secretHunt struct {
 	*pass
-	found    secret.Set
 	reported map[string]int
 	// lines holds the lines of the spec that have a secret.
 	lines map[int]bool
@@ -41,12 +40,16 @@ func checkPastedSecrets(p *pass) {
 	for _, f := range p.kit.Files {
 		h.searchFile(f)
 	}
+}
+
+// maskFindings keeps the secrets out of what any rule has quoted.
+func (p *pass) maskFindings() {
 	if readme := p.in.README; readme != nil && slices.ContainsFunc(p.findings, func(f *Finding) bool { return f.Span.File == readme.Path }) {
-		h.searchText(p.open(readme), false)
+		(&secretHunt{pass: p}).searchText(p.open(readme), false)
 	}
 	for _, f := range p.findings {
-		f.Message, f.Help = h.found.Mask(f.Message), h.found.Mask(f.Help)
-		if f.Fix != nil && slices.ContainsFunc(f.Fix.Edits, func(e Edit) bool { return h.found.Mask(e.Text) != e.Text }) {
+		f.Message, f.Help = p.secretTexts.Mask(f.Message), p.secretTexts.Mask(f.Help)
+		if f.Fix != nil && slices.ContainsFunc(f.Fix.Edits, func(e Edit) bool { return p.secretTexts.Mask(e.Text) != e.Text }) {
 			f.Fix = nil // reports print a fix
 		}
 	}
@@ -54,7 +57,7 @@ func checkPastedSecrets(p *pass) {
 
 func (h *secretHunt) hide(at kitspec.Span, text string) {
 	h.conceal(at)
-	h.found.Add(text)
+	h.secretTexts.Add(text)
 }
 
 func (h *secretHunt) accuse(at kitspec.Span, kind secret.Kind) {

@@ -32,7 +32,7 @@ var portIPv6 = Rule{
 // servers yields what listens in the kit's scripts and its entrypoint.
 func (p *pass) servers() iter.Seq2[*step, server] {
 	return func(yield func(*step, server) bool) {
-		scripts := p.scripts()
+		scripts := p.scripts
 		if argv := slices.Concat(p.kit.Sandbox.Entrypoint, p.kit.Sandbox.Command); len(p.kit.Sandbox.Entrypoint) > 0 {
 			script := shell.FromArgv(kitspec.Values(argv))
 			scripts = append(slices.Clip(scripts), &step{Step: kitspec.Step{Argv: argv}, script: script, Trace: script.Trace(nil)})

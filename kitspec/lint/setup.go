@@ -16,9 +16,6 @@ var setupRules = []*Rule{
 	&portUnreachable, &portIPv6, &toolNotPromised,
 }
 
-// scripts returns the steps, and the shell scripts that setup.files writes.
-func (p *pass) scripts() []*step { return slices.Concat(p.steps, fileScripts(p.kit)) }
-
 func oneOf(word string, choices ...string) bool { return slices.Contains(choices, word) }
 
 // isUnder reports whether file is dir, or lies below it.

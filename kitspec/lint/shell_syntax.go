@@ -11,7 +11,7 @@ var shellSyntax = Rule{
 }
 
 func checkShellSyntax(p *pass) {
-	for i, s := range p.scripts() {
+	for i, s := range p.scripts {
 		for _, e := range s.Errors {
 			help := ""
 			if strings.ContainsAny(s.script.Source, "“”‘’") {
