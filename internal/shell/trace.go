@@ -57,7 +57,7 @@ type Context struct {
 // Trace follows the script. It is not safe to call from several goroutines.
 func (s *Script) Trace(env Environment) *Trace {
 	t := tracer{Trace: &Trace{}, script: s, vars: &variables{inherited: env}, locate: s.clamp}
-	if s.argv != nil {
+	if len(s.argv) > 0 {
 		t.run(s.argv, Word{Text: Unknown})
 	} else {
 		t.text(s.Source, !s.bash)

@@ -20,12 +20,10 @@ type imageFacts struct {
 	base     imageName
 	template bool
 	text     string
-
-	networkFacts
 }
 
 func readImageFacts(p *pass) *imageFacts {
-	f := &imageFacts{networkFacts: readNetworkFacts(p)}
+	f := &imageFacts{}
 	image := p.composed.Sandbox.Image.Value
 	if image == "" { // a mixin, or a child of a built-in agent
 		f.template = !strings.Contains(p.kit.Extends.Value, "/")

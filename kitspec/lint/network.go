@@ -43,7 +43,7 @@ func (p *pass) refusal(decision netpolicy.Decision) string {
 	switch {
 	case decision.Verdict == netpolicy.Denied:
 		return "denied"
-	case decision.Verdict == netpolicy.Allowed, p.unknownParent, p.image.allowsUnknownHost:
+	case decision.Verdict == netpolicy.Allowed, p.unknownParent, p.network.allowsUnknownHost:
 		return ""
 	}
 	return "not allowed"
@@ -60,7 +60,7 @@ func (p *pass) allowList() kitspec.Span {
 // allowsOnSomePort reports whether an entry names the host, whatever its port.
 // A pinned port is then the fault, and network-port reports it.
 func (p *pass) allowsOnSomePort(host string) bool {
-	return slices.ContainsFunc(p.image.allow.patterns, func(pattern netpolicy.Pattern) bool { return pattern.Host() == host })
+	return slices.ContainsFunc(p.network.allow.patterns, func(pattern netpolicy.Pattern) bool { return pattern.Host() == host })
 }
 
 // allowEdits returns the edits that add hosts to the allow list, for fixUnsafe.

@@ -15,7 +15,7 @@ var networkCovered = Rule{
 
 func checkNetworkCovered(p *pass) {
 	var named map[string]bool
-	for entry, pattern := range p.image.allow.live {
+	for entry, pattern := range p.network.allow.live {
 		i := p.policy.Broader(pattern)
 		if i < 0 {
 			continue

@@ -17,7 +17,7 @@ func checkNetworkDenied(p *pass) {
 	if len(p.composed.Network.Deny) == 0 {
 		return
 	}
-	for entry, pattern := range p.image.allow.live {
+	for entry, pattern := range p.network.allow.live {
 		if decision := p.policy.DecideAll(pattern); decision.Verdict == netpolicy.Denied {
 			deny := p.composed.Network.Deny[decision.Index]
 			p.report(entry.Span(), "Deny beats allow. Narrow the deny entry, or delete this one.",

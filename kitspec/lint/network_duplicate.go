@@ -15,7 +15,7 @@ var networkDuplicate = Rule{
 }
 
 func checkNetworkDuplicates(p *pass) {
-	for _, list := range []entryList{p.image.allow, p.image.deny} {
+	for _, list := range []entryList{p.network.allow, p.network.deny} {
 		if len(list.entries) < 2 {
 			continue
 		}

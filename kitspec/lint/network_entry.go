@@ -34,10 +34,10 @@ func checkNetworkEntries(p *pass) {
 			attach(p.report(entry.Span(), help, "%s %s nothing: %s", words.Quote(entry.Value), verb, cause), entry, meant)
 		}
 	}
-	check(p.image.allow, "allows", func(f *Finding, entry kitspec.Text, meant string) {
+	check(p.network.allow, "allows", func(f *Finding, entry kitspec.Text, meant string) {
 		f.fixUnsafe(p.replaceEntry(entry, meant)...)
 	})
-	check(p.image.deny, "denies", func(f *Finding, entry kitspec.Text, meant string) {
+	check(p.network.deny, "denies", func(f *Finding, entry kitspec.Text, meant string) {
 		// Denying the whole host, or every port, is more than the author asked for.
 		if _, rest, _ := strings.Cut(entry.Value, meant); strings.Trim(rest, "/"+entryJunk) == "" {
 			f.fix(p.replaceEntry(entry, meant)...)

@@ -21,8 +21,8 @@ type traffic struct {
 
 // traffic returns what the Dockerfile and then setup will contact.
 func (p *pass) traffic() []traffic {
-	f := p.image
-	if f.traced || len(p.steps) == 0 && f.dockerfile == nil {
+	f := &p.network
+	if f.traced || len(p.steps) == 0 && p.image.dockerfile == nil {
 		return f.traffic
 	}
 	f.traced = true
@@ -37,7 +37,7 @@ func (p *pass) traffic() []traffic {
 			f.traffic = append(f.traffic, t)
 		}
 	}
-	if d := f.dockerfile; d != nil {
+	if d := p.image.dockerfile; d != nil {
 		for _, run := range d.runs {
 			builder := sandbox
 			if run.stage.root != d.final.root {

@@ -11,7 +11,7 @@ var networkOpen = Rule{
 }
 
 func checkNetworkOpen(p *pass) {
-	for entry, pattern := range p.image.allow.live {
+	for entry, pattern := range p.network.allow.live {
 		if !pattern.IsWildcard() {
 			continue
 		}

@@ -32,7 +32,7 @@ func isHTTPSAptSource(host string) bool {
 
 func checkNetworkPort(p *pass) {
 	unpinned := map[string]bool{}
-	for entry, pattern := range p.image.allow.live {
+	for entry, pattern := range p.network.allow.live {
 		host, port := pattern.Host(), pattern.Port()
 		if port == 0 || !p.isCursor && !isAptMirror(host) && !isHTTPSAptSource(host) {
 			continue

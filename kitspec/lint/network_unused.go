@@ -18,7 +18,7 @@ var networkUnused = Rule{
 
 func checkNetworkUnused(p *pass) {
 	var contacted map[string]bool
-	for entry, pattern := range p.image.allow.live {
+	for entry, pattern := range p.network.allow.live {
 		host, why := pattern.Host(), ""
 		if source := fetch.Source(host); source != "" && p.blocked(source, httpsPort) != "" && p.blocked("api."+source, httpsPort) != "" {
 			why = "it only serves what is asked of " + source + ", which the kit does not allow"

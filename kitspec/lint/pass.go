@@ -19,9 +19,10 @@ type pass struct {
 	in  Input
 	kit *kitspec.Kit
 	composition
-	image  *imageFacts
-	policy *netpolicy.Policy
-	steps  []*step
+	image   *imageFacts
+	network networkFacts
+	policy  *netpolicy.Policy
+	steps   []*step
 	// scripts is the steps, and then the shell scripts that setup.files writes.
 	scripts  []*step
 	isCursor bool
@@ -47,7 +48,8 @@ func newPass(in Input) *pass {
 		p.open(&File{k.Path, k.Source})
 	}
 	p.scripts = append(slices.Clip(p.steps), fileScripts(k)...)
-	p.policy, p.image = p.composed.Network.Policy(), readImageFacts(p)
+	p.policy, p.network = p.composed.Network.Policy(), readNetworkFacts(p)
+	p.image = readImageFacts(p)
 	return p
 }
 
