@@ -124,7 +124,7 @@ func (k *Kit) parse() bool {
 	}
 	k.Loc = Loc(doc.Root.Ref())
 	for _, key := range doc.Duplicates {
-		k.refuse(CodeSyntax, spanOf(file, key.Range()), "Merge the two.", "the key %s appears twice in this mapping", words.Quote(key.Value))
+		k.refuse(CodeSyntax, spanAt(key, key.Range()), "Merge the two.", "the key %s appears twice in this mapping", words.Quote(key.Value))
 	}
 	const help = "A spec starts with schemaVersion, kind and name."
 	switch doc.Root.Kind {
@@ -165,7 +165,7 @@ func (k *Kit) refuseFaults(faults []shape.Fault) {
 		if fault.Node == k.SchemaVersion.node() {
 			code = CodeSchemaVersion
 		}
-		k.refuse(code, spanOf(k.node().Doc().File, fault.Range), fault.Help, "%s", fault.Message)
+		k.refuse(code, spanAt(k.node(), fault.Range), fault.Help, "%s", fault.Message)
 	}
 }
 

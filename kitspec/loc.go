@@ -27,12 +27,19 @@ func (s Span) String() string {
 	return fmt.Sprintf("%s:%d:%d", s.File, s.Start.Line, s.Start.Column)
 }
 
-func spanOf(file *textfile.File, r yamltext.Range) Span {
+func spanOf(file *textfile.File, r yamltext.Range) Span { return spanBy(file.Name, file.Position, r) }
+
+// spanAt is spanOf for the document that holds a node, which is faster on long lines.
+func spanAt(n *yamltext.Node, r yamltext.Range) Span {
+	return spanBy(n.Doc().Name, n.Doc().Position, r)
+}
+
+func spanBy(name string, position func(offset int) (line, column int), r yamltext.Range) Span {
 	at := func(offset int) Position {
-		line, column := file.Position(offset)
+		line, column := position(offset)
 		return Position{offset, line, column}
 	}
-	return Span{file.Name, at(r.Start), at(r.End)}
+	return Span{name, at(r.Start), at(r.End)}
 }
 
 func startOf(file string) Span {
@@ -79,7 +86,7 @@ func (l Loc) Span() Span {
 	if !l.IsSet() {
 		return l.Head()
 	}
-	return spanOf(l.node().Doc().File, l.node().Range())
+	return spanAt(l.node(), l.node().Range())
 }
 
 // Head returns what a message about the value should point at: a scalar
@@ -89,13 +96,13 @@ func (l Loc) Head() Span {
 	if n == nil {
 		return Span{}
 	}
-	return spanOf(n.Doc().File, n.Head())
+	return spanAt(n, n.Head())
 }
 
 // Key returns the key above the value. A list item has none, and gives Head.
 func (l Loc) Key() Span {
 	if n := l.node(); n != nil && n.Key != nil {
-		return spanOf(n.Doc().File, n.Key.Range())
+		return spanAt(n, n.Key.Range())
 	}
 	return l.Head()
 }
@@ -107,5 +114,5 @@ func (l Loc) Within(start, end int) Span {
 	if !l.IsSet() {
 		return l.Head()
 	}
-	return spanOf(l.node().Doc().File, l.node().Within(start, end))
+	return spanAt(l.node(), l.node().Within(start, end))
 }

@@ -26,6 +26,9 @@ func (m *migration) toV2() {
 	m.move(root.Get("caps"), "permissions")
 	m.move(network.Get("allowedDomains"), "permissions", "network", "allow")
 	m.move(network.Get("deniedDomains"), "permissions", "network", "deny")
+	if !network.Get("allowedDomains").IsEmpty() {
+		m.heirs[network] = m.part(root).Get("permissions")
+	}
 	m.move(root.Get("publishedPorts"), "ports")
 	m.move(network.Get("publishedPorts"), "ports")
 
@@ -34,7 +37,8 @@ func (m *migration) toV2() {
 	m.volumes()
 	m.credentials()
 	m.prune(network)
-	for _, key := range []string{"settings", "persistence", "kitDir", "resources", "build", "template", "binary", "runOptions", "aiFilename"} {
+	m.lose(root.Get("settings"), "sbx no longer reads it, so write the agent's settings with setup.files")
+	for _, key := range []string{"persistence", "kitDir", "resources", "build", "template", "binary", "runOptions", "aiFilename"} {
 		m.lose(root.Get(key), didNothing)
 	}
 }

@@ -79,12 +79,15 @@ func (n *Node) spellings(text string) []string {
 // readsAs parses the edited scalar alone, in a context like its own.
 func (n *Node) readsAs(edit Edit, want string) bool {
 	d, r := n.doc, n.Range()
-	before, after := "[", "]"
+	before, after, count := "[", "]", 1
 	if !n.inFlow() {
 		before, after = spaces(n.Parent.column())+"- ", ""
 	}
 	if n.written.Style&blockScalar != 0 {
 		r.End = d.blockEnd(n.written, r.End, n.Parent.column())
+		if r.End < len(d.Text) { // what follows must stay out of it
+			after, count = before+"next", 2
+		}
 	}
 	if edit.Start < r.Start || edit.End > r.End {
 		return false
@@ -94,5 +97,5 @@ func (n *Node) readsAs(edit Edit, want string) bool {
 		return false
 	}
 	items := top.Content[0].Content
-	return len(items) == 1 && items[0].Kind == yaml.ScalarNode && items[0].Tag != nullTag && items[0].Value == want
+	return len(items) == count && items[0].Kind == yaml.ScalarNode && items[0].Tag != nullTag && items[0].Value == want
 }

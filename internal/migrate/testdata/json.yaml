@@ -1,0 +1,7 @@
+{
+  "schemaVersion": "1",
+  "kind": "mixin",
+  "name": "heron",
+  "network": {"allowedDomains": ["example.com"]},
+  "commands": {"install": [{"command": "make"}]}
+}
