@@ -91,12 +91,24 @@ func (k *Kit) resolveArgs(given map[string]string) argValues {
 		if isGiven {
 			value.text, value.known = chosen, fault(chosen) == ""
 			if !value.known {
-				k.refuse(CodeArgValue, arg.Key(), "", "the value given for argument %q %s", arg.Name, fault(chosen))
+				k.refuse(CodeArgValue, arg.Key(), literalHelp(chosen), "the value given for argument %q %s", arg.Name, fault(chosen))
 			}
 		}
 		values[arg.Name] = value
 	}
 	return values
+}
+
+// literalHelp explains a value that was written as if a shell would read it.
+func literalHelp(value string) string {
+	switch _, help := yamltext.Lookalike(value); {
+	case strings.IndexAny(value, `"'`+yamltext.TypographicQuotes) == 0:
+		return "Its quotes are part of the value: remove them."
+	case strings.Contains(value, " #"), strings.Contains(value, " ;"):
+		return "The rest of the line is part of the value: put a # comment on a line of its own."
+	default:
+		return help
+	}
 }
 
 // checkArg checks a declaration. It returns a function that says why a value

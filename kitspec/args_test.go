@@ -80,3 +80,12 @@ func FuzzParseArgsFile(f *testing.F) {
 		}
 	})
 }
+
+func TestAValueIsTakenLiterally(t *testing.T) {
+	for value, want := range map[string]string{`"beta"`: "quotes", "beta # new": "line of its own"} {
+		kit := mustLoad(t, specFS(mixinHeader+"args: {channel: {required: true, enum: [beta]}}"), map[string]string{"channel": value})
+		if len(kit.Problems) != 1 || !strings.Contains(kit.Problems[0].Help, want) {
+			t.Errorf("%s: %+v", value, kit.Problems)
+		}
+	}
+}

@@ -15,7 +15,7 @@ func ExampleLoad() {
 	kit, err := kitspec.Load(fstest.MapFS{"spec.yaml": {Data: []byte(`schemaVersion: "2"
 kind: mixin
 name: web
-enviroment:
+environmnt:
   variables: {TZ: UTC}
 ports:
   - container: "8080"
@@ -28,7 +28,7 @@ ports:
 		fmt.Println(" ", problem.Help)
 	}
 	// Output:
-	// kits/web/spec.yaml:4:1: unknown field "enviroment" at the top level
+	// kits/web/spec.yaml:4:1: unknown field "environmnt" at the top level
 	//   Did you mean "environment"?
 	// kits/web/spec.yaml:7:16: ports[0].container must be a whole number, not "8080"
 	//   Remove the quotes.

@@ -64,7 +64,7 @@ func TestLoaderVerdicts(t *testing.T) {
 func TestEveryProblemIsReportedOnce(t *testing.T) {
 	wantProblems(t, mustLoad(t, specFS(`schemaVersion: 2
 kind: sandbox
-nmae: heron
+naem: heron
 licenses: [MIT, MIT]
 sandbox:
   entrypoint: run
@@ -80,7 +80,7 @@ ports:
   - &port {container: 70000, protocol: tpc}
   - *port
 `), nil),
-		`3:1: unknown field "nmae" at the top level`,
+		`3:1: unknown field "naem" at the top level`,
 		`4:17: licenses lists "MIT" twice`,
 		`5:1: a sandbox kit needs sandbox.image`,
 		`6:15: sandbox.entrypoint must be a list, not "run"`,

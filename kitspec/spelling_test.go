@@ -65,7 +65,7 @@ oauth: {service: pond, tokenEndpoint: {host: token.example, path: /t}, passthrou
 		if key := c.APIKey; key != nil {
 			line += fmt.Sprint(" key=", key.Name.Value, " ", key.ProxyManaged.Value)
 			for _, rule := range key.Inject {
-				line += " " + rule.Domain.Value + "/" + rule.Header.Value + "/" + rule.Format.Value
+				line = fmt.Sprintf("%s %s/%s/%s", line, rule.Domain.Value, rule.Header.Value, rule.Format.Value)
 			}
 		}
 		if c.OAuth != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -52,17 +53,17 @@ func TestGolden(t *testing.T) {
 	specs, _ := filepath.Glob("testdata/*.yaml")
 	for _, spec := range specs {
 		result := mustMigrate(t, read(t, spec))
-		got := string(result.Source)
+		got := result.Source
 		for _, note := range result.Notes {
-			got += fmt.Sprintf(">>> %s: %s\n", note.Span, note.Message)
+			got = fmt.Appendf(got, ">>> %s: %s\n", note.Span, note.Message)
 		}
 		golden := strings.TrimSuffix(spec, ".yaml") + ".golden"
 		if *update {
-			if err := os.WriteFile(golden, []byte(got), 0o644); err != nil {
+			if err := os.WriteFile(golden, got, 0o644); err != nil {
 				t.Fatal(err)
 			}
 		}
-		if diff := cmp.Diff(read(t, golden), got); diff != "" {
+		if diff := cmp.Diff(read(t, golden), string(got)); diff != "" {
 			t.Errorf("%s (-want +got; -update accepts it)\n%s", spec, diff)
 		}
 	}
@@ -97,7 +98,7 @@ func shuffle(t *rapid.T, n *yaml.Node) {
 		var entries [][]*yaml.Node
 		for i := 0; i < len(n.Content); i += 2 {
 			key, value := n.Content[i], n.Content[i+1]
-			isNeeded := strings.Contains(" schemaVersion kind name agent image service tokenEndpoint host path container command domain ", " "+key.Value+" ")
+			isNeeded := slices.Contains(strings.Fields("schemaVersion kind name agent image service tokenEndpoint host path container command domain"), key.Value)
 			if fate := rapid.IntRange(0, 9).Draw(t, "fate"); fate < 8 || isNeeded {
 				entries = append(entries, []*yaml.Node{key, value})
 			} else if fate == 8 {

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/secret"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -30,7 +31,7 @@ func verify(before, after *kitspec.Kit) error {
 	}
 	for _, comment := range node(before.Loc).Doc().Comments() {
 		if kept[comment]--; kept[comment] < 0 {
-			return errors.New("the comment " + words.Quote(comment) + " would be lost" + advice)
+			return errors.New("the comment " + words.Quote(secret.Mask(comment)) + " would be lost" + advice)
 		}
 	}
 	return nil

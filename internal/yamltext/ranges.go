@@ -1,6 +1,7 @@
 package yamltext
 
 import (
+	"slices"
 	"sort"
 	"strings"
 	"unicode/utf8"
@@ -62,10 +63,9 @@ func (d *Doc) scalarEnd(n *yaml.Node) int {
 	if n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
 		return d.quotedEnd(start)
 	}
-	segments := d.align(n)
-	for i := len(segments) - 1; i >= 0; i-- {
-		if segments[i].literal {
-			return segments[i].source.End
+	for _, s := range slices.Backward(d.align(n)) {
+		if s.literal {
+			return s.source.End
 		}
 	}
 	if n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {

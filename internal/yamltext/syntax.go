@@ -32,7 +32,12 @@ func explainSyntax(file *textfile.File, err error) *Error {
 	if e := explainEncoding(file.Text); e != nil && (strings.Contains(problem, "UTF-8") || strings.Contains(problem, "control char")) {
 		return e
 	}
-	line, start := file.Line(faultyLine(file, reported, problem))
+	number := faultyLine(file, reported, problem)
+	// A key that was not read as one makes the parser fail on the next line.
+	if above, _ := file.Line(number - 1); strings.Contains(above, ":\u00a0") && !strings.Contains(above, ": ") {
+		number--
+	}
+	line, start := file.Line(number)
 	e := explainLine(line, problem)
 	e.Range = Range{start + e.Range.Start, start + e.Range.End}
 	return e
@@ -112,6 +117,10 @@ func explainLine(line, problem string) *Error {
 		e.Message, e.Help = "these are typographic quotes, which YAML reads as ordinary text", `Replace them with straight quotes: " or '.`
 	case strings.HasPrefix(body, "\u00a0") && point("\u00a0"):
 		e.Message, e.Help = "this line is indented with no-break spaces", "Replace them with ordinary spaces."
+	case strings.Contains(line, ":\u00a0") && point("\u00a0"):
+		e.Message, e.Help = "a no-break space follows this colon, so YAML sees no key", "Replace it with an ordinary space."
+	case strings.HasPrefix(body, "```"):
+		e.Message, e.Help = "this is a Markdown code fence, not YAML", "Delete this line, and the fence at the other end."
 	case strings.HasPrefix(body, "<<<<<<<"), strings.HasPrefix(body, "======="), strings.HasPrefix(body, ">>>>>>>"):
 		e.Message, e.Help = "the file holds a merge conflict", "Resolve it and delete the markers."
 	case strings.Contains(problem, "mapping values are not allowed"):

@@ -112,16 +112,17 @@ func TestReplaceChangesOneValue(t *testing.T) {
 func TestLimits(t *testing.T) {
 	nested := func(depth int) string { return strings.Repeat("[", depth) + "a" + strings.Repeat("]", depth) }
 	items := func(count int) string { return "[" + strings.Repeat("a,", count) + "]" }
-	bomb := "a0: &a0 [x, x]\n"
+	var bomb strings.Builder
+	bomb.WriteString("a0: &a0 [x, x]\n")
 	for i := range 40 {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+		fmt.Fprintf(&bomb, "a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	for _, within := range []string{nested(maxDepth), items(maxNodes - 1)} {
 		mustParse(t, within)
 	}
 	for name, past := range map[string]string{
 		"64 levels": nested(maxDepth + 1), "levels": nested(20_000), "limit of 64": "&a [*a]",
-		"100,000 nodes": items(maxNodes), "aliases are expanded": bomb,
+		"100,000 nodes": items(maxNodes), "aliases are expanded": bomb.String(),
 		"8 MiB": "- &a " + strings.Repeat("x", 500_000) + strings.Repeat("\n- *a", 20),
 	} {
 		if _, err := parse(past); err == nil || !err.Limit || !strings.Contains(err.Message, name) {
@@ -142,6 +143,8 @@ func TestSyntaxErrorsNameTheCauseAndItsLine(t *testing.T) {
 		{"z: 1\na:\n  b: 1\n  c: 2\n  d: 3\n e: 4\nf: 5\n", "did not find expected key", 6},
 		{"z: 1\na: \"open\nb: 1\n", "never closed", 2},
 		{"a: 1\nb: caf\xe9\n", "0xE9 is not UTF-8", 2},
+		{"a:\u00a01\nb: 2\n", "no-break space", 1},
+		{"```yaml\na: 1\n```\n", "Markdown", 1},
 		{"a\x00:\x00", "UTF-16", 1},
 		{"a: 1\nb: 2\nc: *nope\nd: 3\n", "unknown anchor", 3},
 		{"a: 1\n<<<<<<< HEAD\nb: 1\n", "merge conflict", 2},
