@@ -76,6 +76,9 @@ func readSpec(fsys fs.FS, chosen string) (name string, source []byte, err error)
 		if source, err = textfile.Read(fsys, name); !errors.Is(err, fs.ErrNotExist) {
 			return name, source, err
 		}
+		if target, err := fs.ReadLink(fsys, name); err == nil {
+			return name, nil, fmt.Errorf("it is a link to %s, which does not exist", target)
+		}
 	}
 	return "", nil, ErrNoSpec
 }
@@ -175,6 +178,9 @@ func (k *Kit) WithImage(ref string) ([]byte, error) {
 	n := k.Sandbox.Image.node()
 	if n == nil {
 		return nil, fmt.Errorf("%s has no sandbox.image to change: add one", k.Path)
+	}
+	if n.Shared() {
+		return nil, fmt.Errorf("%s: sandbox.image is shared through a YAML anchor, so it cannot change alone: write it out", k.Sandbox.Image.Span())
 	}
 	edited, err := yamltext.Apply(n.Doc().Text, []yamltext.Edit{n.Replace(ref)})
 	if err != nil {

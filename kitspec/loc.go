@@ -27,20 +27,15 @@ func (s Span) String() string {
 	return fmt.Sprintf("%s:%d:%d", s.File, s.Start.Line, s.Start.Column)
 }
 
-func spanOf(file *textfile.File, r yamltext.Range) Span { return spanBy(file.Name, file.Position, r) }
-
-// spanAt is spanOf for the document that holds a node, which is faster on long lines.
-func spanAt(n *yamltext.Node, r yamltext.Range) Span {
-	return spanBy(n.Doc().Name, n.Doc().Position, r)
-}
-
-func spanBy(name string, position func(offset int) (line, column int), r yamltext.Range) Span {
+func spanOf(file *textfile.File, r yamltext.Range) Span {
 	at := func(offset int) Position {
-		line, column := position(offset)
+		line, column := file.Position(offset)
 		return Position{offset, line, column}
 	}
-	return Span{name, at(r.Start), at(r.End)}
+	return Span{file.Name, at(r.Start), at(r.End)}
 }
+
+func spanAt(n *yamltext.Node, r yamltext.Range) Span { return spanOf(n.Doc().File, r) }
 
 func startOf(file string) Span {
 	first := Position{Line: 1, Column: 1}

@@ -34,7 +34,7 @@ func main() {
 // makes it work harder on large input.
 func tuneCollector() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(800)
+		debug.SetGCPercent(400)
 		debug.SetMemoryLimit(80 << 20)
 	}
 }

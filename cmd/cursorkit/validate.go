@@ -34,6 +34,8 @@ type verdict struct {
 	Valid     bool        `json:"valid"`
 	Error     string      `json:"error,omitempty"`
 	Warnings  []string    `json:"warnings"`
+
+	problems []kitspec.Problem
 }
 
 func validate(c *cli.Context) error {
@@ -44,14 +46,14 @@ func validate(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	verdicts := inParallel(c.Context, c.Args().Slice(), func(ref string) verdict { return judge(loader, ref) })
+	if c.Err() != nil {
+		return c.Err()
+	}
 	var failure error
-	for _, ref := range c.Args().Slice() {
-		v, problems := judge(loader, ref)
-		if c.Err() != nil {
-			return c.Err()
-		}
+	for _, v := range verdicts {
 		if !c.Bool("json") {
-			printVerdict(c, v, problems)
+			v.print(c)
 		} else if err := report.JSON(c.App.Writer, v); err != nil {
 			return err
 		}
@@ -65,26 +67,25 @@ func validate(c *cli.Context) error {
 	return cmp.Or(failure, loader.checkArgsTaken())
 }
 
-func judge(loader *kitLoader, ref string) (verdict, []kitspec.Problem) {
+func judge(loader *kitLoader, ref string) verdict {
 	v := verdict{Reference: source.Redact(ref), Warnings: []string{}}
-	var problems []kitspec.Problem
 	err := loader.with(ref, func(src *source.Source, kit *kitspec.Kit) error {
-		v.Kind, problems = src.Kind, kit.Problems
+		v.Kind, v.problems = src.Kind, kit.Problems
 		return kit.Err()
 	})
 	if v.Valid = err == nil; err != nil {
 		v.Error = err.Error()
 	}
-	for _, problem := range problems {
+	for _, problem := range v.problems {
 		if problem.Warning {
 			v.Warnings = append(v.Warnings, problem.Message)
 		}
 	}
-	return v, problems
+	return v
 }
 
-func printVerdict(c *cli.Context, v verdict, problems []kitspec.Problem) {
-	for _, problem := range problems {
+func (v verdict) print(c *cli.Context) {
+	for _, problem := range v.problems {
 		if problem.Warning {
 			result(c, "WARN: %s (%s)", problem.Message, problem.Span)
 			continue
@@ -98,7 +99,7 @@ func printVerdict(c *cli.Context, v verdict, problems []kitspec.Problem) {
 		result(c, "VALID: %s (%s)", v.Reference, v.Kind)
 		return
 	}
-	if problems == nil {
+	if v.problems == nil {
 		result(c, "ERROR: %s", strings.ReplaceAll(v.Error, "\n", " "))
 	}
 	result(c, "INVALID: %s", v.Reference)

@@ -82,7 +82,7 @@ func checkKit(kit *kitspec.Kit) error {
 		return errors.New(`the kit is not valid; "cursorkit validate" lists its problems`)
 	}
 	if kit.SchemaVersion.Value != "2" {
-		return errors.New(`this form holds only kits with schemaVersion "2"`)
+		return errors.New(`this form holds only kits with schemaVersion "2"; cursorkit migrate converts a v1 kit`)
 	}
 	return nil
 }

@@ -34,7 +34,9 @@ func network(allow, deny string) string {
 }
 
 func TestWhatWidens(t *testing.T) {
-	key := func(rules string) string { return "credentials: [{service: s, apiKey: {name: K, inject: [" + rules + "]}}]" }
+	key := func(rules string) string {
+		return "credentials: [{service: s, apiKey: {name: K, inject: [" + rules + "]}}]"
+	}
 	oauth := func(more string) string {
 		return "credentials: [{service: s, oauth: {tokenEndpoint: {host: a.test, path: /t}, sentinels: {accessToken: a, refreshToken: r}, " + more + "}}]"
 	}

@@ -176,8 +176,8 @@ func shownAs(name, value string) string {
 
 func shownArgv(parts ...[]kitspec.Text) []string {
 	argv := kitspec.Values(slices.Concat(parts...))
-	for i := len(argv) - 1; i >= 0; i-- {
-		argv[i] = shownAs(argv[max(i-1, 0)], argv[i])
+	for i, arg := range slices.Backward(argv) {
+		argv[i] = shownAs(argv[max(i-1, 0)], arg)
 	}
 	return argv
 }

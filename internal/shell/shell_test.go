@@ -17,11 +17,7 @@ func knownHome(name string) (string, bool) { return "/home/agent", name == "HOME
 // lastCommand shows the script's last command, with ? for what is unknown.
 func lastCommand(trace *Trace) string {
 	c := trace.Commands[len(trace.Commands)-1]
-	text := c.Name
-	for _, arg := range c.Args {
-		text += " " + arg.Text
-	}
-	return strings.ReplaceAll(text, Unknown, "?")
+	return strings.ReplaceAll(strings.Join(append([]string{c.Name}, texts(c.Args)...), " "), Unknown, "?")
 }
 
 func TestVariablesAreFollowed(t *testing.T) {

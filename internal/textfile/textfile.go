@@ -36,9 +36,9 @@ type File struct {
 	Name string
 	Text string
 
-	utf16     binary.AppendByteOrder // nil for UTF-8
-	indexOnce sync.Once
-	lines     []int
+	utf16                binary.AppendByteOrder // nil for UTF-8
+	indexOnce, countOnce sync.Once
+	lines, chars         []int
 }
 
 // Read returns the bytes of a regular file, or ErrTooLarge.
@@ -114,7 +114,34 @@ func (f *File) Position(offset int) (line, column int) {
 	starts := f.lineStarts()
 	offset = min(max(offset, starts[0]), len(f.Text))
 	line = sort.SearchInts(starts, offset+1)
-	return line, utf8.RuneCountInString(f.Text[starts[line-1]:offset]) + 1
+	if offset-starts[line-1] > 2*block {
+		return line, f.charsBefore(offset) - f.charsBefore(starts[line-1]) + 1
+	}
+	return line, countChars(f.Text[starts[line-1]:offset]) + 1
+}
+
+// block is how often characters are counted ahead, so that finding a column
+// does not take longer on a longer line.
+const block = 256
+
+func (f *File) charsBefore(offset int) int {
+	f.countOnce.Do(func() {
+		f.chars = make([]int, len(f.Text)/block+1)
+		for i := 1; i < len(f.chars); i++ {
+			f.chars[i] = f.chars[i-1] + countChars(f.Text[(i-1)*block:i*block])
+		}
+	})
+	return f.chars[offset/block] + countChars(f.Text[offset/block*block:offset])
+}
+
+// countChars is right for text that is cut inside a character.
+func countChars(text string) (count int) {
+	for i := range len(text) {
+		if utf8.RuneStart(text[i]) {
+			count++
+		}
+	}
+	return count
 }
 
 // Line returns a line without its ending, and the offset at which it starts.

@@ -3,6 +3,7 @@ package textfile
 import (
 	"bytes"
 	"errors"
+	"strings"
 	"testing"
 	"testing/fstest"
 )
@@ -16,6 +17,13 @@ func TestPositionsFollowEveryLineEnding(t *testing.T) {
 	}
 	if line, start := f.Line(1); line != "é1" || start != len(BOM) {
 		t.Errorf("line 1 is %q at %d", line, start)
+	}
+}
+
+func TestColumnsOnALongLine(t *testing.T) {
+	f := &File{Text: "a\n" + strings.Repeat("é项x", 1000)}
+	if line, column := f.Position(2 + 6*900); line != 2 || column != 2701 {
+		t.Errorf("%d:%d", line, column)
 	}
 }
 

@@ -4,12 +4,16 @@ package words
 import (
 	"strconv"
 	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/secret"
 )
 
 const maxQuoted = 80
 
-// Quote puts text in quotes, escaped and cut short, fit for one line of a message.
+// Quote makes text fit for one line of a message: in quotes, escaped, cut short,
+// and with any secret in it masked.
 func Quote(text string) string {
+	text = secret.Mask(text)
 	count := 0
 	for i := range text {
 		if count++; count > maxQuoted {

@@ -2,7 +2,6 @@ package yamltext
 
 import (
 	"slices"
-	"sort"
 	"strings"
 	"unicode/utf8"
 
@@ -202,28 +201,6 @@ func (d *Doc) offset(n *yaml.Node) int {
 		offset += width
 	}
 	return offset
-}
-
-// Position is [textfile.File.Position], in time that does not grow with the
-// length of the line.
-func (d *Doc) Position(offset int) (line, column int) {
-	const longLine = 4 * charsPerCheckpoint
-	offset = min(max(offset, 0), len(d.Text))
-	if offset < longLine || strings.Contains(d.Text[offset-longLine:offset], "\n") {
-		return d.File.Position(offset)
-	}
-	d.indexOnce.Do(d.indexMarks)
-	_, start := d.Line(sort.Search(len(d.marks.lineChars), func(i int) bool {
-		_, start := d.Line(i + 1)
-		return start > offset
-	}))
-	line, _ = d.File.Position(start)
-	return line, d.charsBefore(offset) - d.charsBefore(start) + 1
-}
-
-func (d *Doc) charsBefore(offset int) int {
-	i := max(sort.SearchInts(d.marks.checkpoints, offset+1)-1, 0)
-	return i*charsPerCheckpoint + utf8.RuneCountInString(d.Text[d.marks.checkpoints[i]:offset])
 }
 
 func (d *Doc) indexMarks() {

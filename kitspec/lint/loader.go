@@ -47,7 +47,7 @@ var unknownField = Rule{
 	ID: string(kitspec.CodeUnknownField), Severity: Error, needs: anySpec, run: loaderProblems,
 	Summary: "A key is not part of the grammar",
 	Reason:  "sbx refuses a spec with any key that it does not know.",
-	Bad:     "enviroment:\n  variables: {TZ: UTC}",
+	Bad:     "environments:\n  variables: {TZ: UTC}",
 	Good:    "environment:\n  variables: {TZ: UTC}",
 }
 
@@ -126,11 +126,28 @@ var notImplemented = Rule{
 }
 
 var apiKeyUnnamed = Rule{
-	ID: string(kitspec.CodeKeyUnnamed), Severity: Warning, needs: anySpec, run: loaderProblems,
+	ID: string(kitspec.CodeKeyUnnamed), Severity: Warning, needs: anySpec, run: checkUnnamedKeys,
 	Summary: "An API key has no variable name",
-	Reason:  "A program that looks for its key in the environment finds nothing, and sends no request for the proxy to sign.",
+	Reason:  "A program that looks for its key in the environment finds nothing, and sends no request for the proxy to sign. " +
+		"It is a note for a mixin that only adds hosts to a service of its base.",
 	Bad:     "credentials:\n  - service: acme\n    apiKey:\n      proxyManaged: true",
 	Good:    "credentials:\n  - service: acme\n    apiKey:\n      name: ACME_API_KEY\n      proxyManaged: true",
+}
+
+func checkUnnamedKeys(p *pass) {
+	first := len(p.findings)
+	loaderProblems(p)
+	routing := map[kitspec.Span]bool{}
+	for _, c := range p.kit.Credentials {
+		if p.isMixinKit() && c.IsRoutingOnly() && len(c.APIKey.Inject) > 0 {
+			routing[c.APIKey.Head()] = true
+		}
+	}
+	for _, f := range p.findings[first:] {
+		if routing[f.Span] {
+			f.Severity = Note
+		}
+	}
 }
 
 var injectNothing = Rule{
