@@ -5,7 +5,7 @@ package registry
 import (
 	"cmp"
 	"context"
-	"errors"
+	"math/rand/v2"
 	"net/http"
 	"sync"
 	"time"
@@ -28,7 +28,13 @@ type Options struct {
 	PlainHTTP []string
 	// Notify is told what is being retried. It may be called from any goroutine.
 	Notify func(message string)
-	// Keychain supplies credentials. The default is Docker's config and helpers.
+	// Transfer is told when a blob, or a [Client.Download] body of 64 KiB or more, starts
+	// to move. size is -1 if unknown. advance gets each further count of bytes, and done is
+	// called once, also after a failure; an upload that starts over is a new transfer.
+	// It may be called from any goroutine.
+	Transfer func(name string, size int64) (advance func(n int64), done func())
+	// Keychain supplies credentials. It is asked again for every new token, and for every
+	// request to a registry without tokens. The default is [DockerKeychain].
 	Keychain authn.Keychain
 	// StallTimeout is how long a call may move no data. The default is a minute.
 	StallTimeout time.Duration
@@ -52,12 +58,13 @@ func New(opts Options) *Client {
 	base.WriteBufferSize, base.ReadBufferSize = 64<<10, 64<<10
 	c := &Client{plainHTTP: opts.PlainHTTP, keychain: opts.Keychain}
 	if c.keychain == nil {
-		c.keychain = &dockerKeychain{}
+		c.keychain = DockerKeychain()
 	}
 	c.transport = &transport{
 		base:       base,
 		allowsHTTP: c.AllowsPlainHTTP,
 		notify:     opts.Notify,
+		transfer:   opts.Transfer,
 		stall:      cmp.Or(opts.StallTimeout, time.Minute),
 		delay:      cmp.Or(opts.RetryDelay, 500*time.Millisecond),
 	}
@@ -81,7 +88,7 @@ func (c *Client) RemoteOptions(ctx context.Context) []remote.Option {
 	return []remote.Option{
 		remote.WithContext(ctx),
 		remote.WithTransport(c.transport),
-		remote.WithAuthFromKeychain(c.keychain),
+		remote.WithAuthFromKeychain(liveLogin{client: c}),
 		remote.WithUserAgent(userAgent),
 		// The transport retries everything but a broken upload, which has to start over.
 		remote.WithRetryStatusCodes(),
@@ -136,19 +143,18 @@ func (c *Client) RestartUploads(ctx context.Context, push func() error) error {
 	}
 }
 
-// Download returns a client for URLs that a Dockerfile names. It retries as
-// registry calls do and carries no credentials. It fetches an http:// URL, but
-// does not follow a redirect from HTTPS down to one.
+// Download returns a client for what is not a registry: the URLs that a Dockerfile
+// names, and web APIs. It retries as registry calls do and adds no credentials; an
+// Authorization header does not follow a redirect to another host or port. It
+// fetches an http:// URL, but does not follow a redirect from HTTPS down to one.
 func (c *Client) Download() *http.Client {
 	t := *c.transport
-	t.allowsHTTP = func(string) bool { return true }
-	return &http.Client{Transport: &t, CheckRedirect: func(req *http.Request, via []*http.Request) error {
-		if len(via) >= 10 {
-			return errors.New("too many redirects")
-		}
-		if via[0].URL.Scheme == "https" && req.URL.Scheme == "http" && !c.AllowsPlainHTTP(req.URL.Host) {
-			return plainHTTPError(req.URL.Host)
-		}
-		return nil
-	}}
+	t.allowsHTTP, t.web = func(string) bool { return true }, true
+	return &http.Client{Transport: &t, CheckRedirect: c.checkDownloadRedirect}
+}
+
+// Settle waits for writers that began at the same time as one that took elapsed.
+func (c *Client) Settle(ctx context.Context, elapsed time.Duration) error {
+	wait := min(max(2*elapsed, c.transport.delay/10), 10*c.transport.delay+time.Second)
+	return sleep(ctx, wait+rand.N(wait/2+1))
 }

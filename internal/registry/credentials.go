@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -11,11 +12,91 @@ import (
 	"oras.land/oras-go/v2/registry/remote/credentials"
 )
 
-// dockerKeychain reads Docker's config and helpers. It asks once per host, since
-// a helper is a process and may prompt.
+// Credentials is a login as it stands now. It may be short-lived.
+type Credentials struct {
+	authn.AuthConfig
+	// Source says where it came from, such as "Docker's config". It is empty if there is no login.
+	Source string
+}
+
+// Named gives an authenticator the source that messages name, such as "DOCKERHUB_TOKEN".
+func Named(source string, authenticator authn.Authenticator) authn.Authenticator {
+	return named{authenticator, source}
+}
+
+type named struct {
+	authn.Authenticator
+	source string
+}
+
+func (n named) AuthorizationContext(ctx context.Context) (*authn.AuthConfig, error) {
+	return authn.Authorization(ctx, n.Authenticator)
+}
+
+// Credentials asks the keychain for its login to the registry at host. It keeps no answer.
+func (c *Client) Credentials(ctx context.Context, host string) (Credentials, error) {
+	if isDockerHub(host) {
+		host = name.DefaultRegistry
+	}
+	authenticator, err := authn.Resolve(ctx, c.keychain, hostResource(host))
+	if err != nil {
+		return Credentials{}, err
+	}
+	config, err := authn.Authorization(ctx, authenticator)
+	if err != nil || *config == (authn.AuthConfig{}) {
+		return Credentials{}, err
+	}
+	if n, ok := authenticator.(named); ok {
+		return Credentials{*config, n.source}, nil
+	}
+	return Credentials{*config, "the keychain"}, nil
+}
+
+func (c *Client) orasCredential(ctx context.Context, host string) (auth.Credential, error) {
+	found, err := c.Credentials(ctx, host)
+	return auth.Credential{
+		Username:     found.Username,
+		Password:     found.Password,
+		RefreshToken: found.IdentityToken,
+		AccessToken:  found.RegistryToken,
+	}, err
+}
+
+// liveLogin is a keychain and its authenticator. go-containerregistry resolves a
+// keychain once for a whole push; this sends it back there for every new token.
+type liveLogin struct {
+	client *Client
+	host   string
+}
+
+func (l liveLogin) Resolve(target authn.Resource) (authn.Authenticator, error) {
+	return liveLogin{l.client, target.RegistryStr()}, nil
+}
+
+func (l liveLogin) Authorization() (*authn.AuthConfig, error) {
+	return l.AuthorizationContext(context.Background())
+}
+
+func (l liveLogin) AuthorizationContext(ctx context.Context) (*authn.AuthConfig, error) {
+	found, err := l.client.Credentials(ctx, l.host)
+	return &found.AuthConfig, err
+}
+
+// DockerKeychain reads Docker's config and helpers, or else podman's auth file.
+func DockerKeychain() authn.Keychain { return &dockerKeychain{found: map[string]dockerLogin{}} }
+
+// dockerLoginAge is how long an answer is kept. A helper is a process and may
+// prompt, but a cloud's helper hands out passwords that expire.
+const dockerLoginAge = time.Minute
+
 type dockerKeychain struct {
 	mu    sync.Mutex
-	found map[string]authn.Authenticator
+	found map[string]dockerLogin
+}
+
+type dockerLogin struct {
+	authenticator authn.Authenticator
+	read          time.Time
 }
 
 func (k *dockerKeychain) Resolve(target authn.Resource) (authn.Authenticator, error) {
@@ -26,20 +107,21 @@ func (k *dockerKeychain) ResolveContext(ctx context.Context, target authn.Resour
 	host := target.RegistryStr()
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if found, ok := k.found[host]; ok {
-		return found, nil
+	if login, ok := k.found[host]; ok && time.Since(login.read) < dockerLoginAge {
+		return login.authenticator, nil
 	}
 	found, err := authn.DefaultKeychain.Resolve(hostResource(host))
-	if err == nil && found == authn.Anonymous && isDockerHub(host) {
+	switch {
+	case err != nil:
+	case found != authn.Anonymous:
+		found = Named("Docker's config", found)
+	case isDockerHub(host):
 		found, err = hubAliasLogin(ctx)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the credentials for %s from Docker's config: %w", host, err)
 	}
-	if k.found == nil {
-		k.found = map[string]authn.Authenticator{}
-	}
-	k.found[host] = found
+	k.found[host] = dockerLogin{found, time.Now()}
 	return found, nil
 }
 
@@ -57,9 +139,9 @@ func hubAliasLogin(ctx context.Context) (authn.Authenticator, error) {
 			return nil, fmt.Errorf("the entry for %s is unusable; run \"docker login\" again", alias)
 		}
 		if login != auth.EmptyCredential {
-			return authn.FromConfig(authn.AuthConfig{
+			return Named("the entry for "+alias+" in Docker's config", authn.FromConfig(authn.AuthConfig{
 				Username: login.Username, Password: login.Password, IdentityToken: login.RefreshToken, RegistryToken: login.AccessToken,
-			}), nil
+			})), nil
 		}
 	}
 	return authn.Anonymous, nil
@@ -69,23 +151,3 @@ type hostResource string
 
 func (h hostResource) String() string      { return string(h) }
 func (h hostResource) RegistryStr() string { return string(h) }
-
-func (c *Client) orasCredential(ctx context.Context, host string) (auth.Credential, error) {
-	if isDockerHub(host) {
-		host = name.DefaultRegistry
-	}
-	authenticator, err := authn.Resolve(ctx, c.keychain, hostResource(host))
-	if err != nil {
-		return auth.EmptyCredential, err
-	}
-	found, err := authn.Authorization(ctx, authenticator)
-	if err != nil {
-		return auth.EmptyCredential, err
-	}
-	return auth.Credential{
-		Username:     found.Username,
-		Password:     found.Password,
-		RefreshToken: found.IdentityToken,
-		AccessToken:  found.RegistryToken,
-	}, nil
-}

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	ggcrtransport "github.com/google/go-containerregistry/pkg/v1/remote/transport"
@@ -34,6 +35,13 @@ func isBrokenUpload(err error) bool {
 // IsNotFound reports whether the registry answered 404. No other failure means
 // that something is absent.
 func IsNotFound(err error) bool { return status(err) == http.StatusNotFound }
+
+// IsUnsupported reports whether the registry answered as one does that lacks an endpoint.
+func IsUnsupported(err error) bool {
+	return errors.Is(err, errdef.ErrUnsupported) || slices.Contains([]int{
+		http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusNotImplemented,
+	}, status(err))
+}
 
 func status(err error) int {
 	if e, ok := errors.AsType[*ggcrtransport.Error](err); ok {
@@ -70,7 +78,7 @@ func Explain(reg name.Registry, err error) error {
 	say := func(format string, args ...any) error { return &explained{fmt.Sprintf(format, args...), err} }
 	switch status(err) {
 	case http.StatusUnauthorized:
-		return say("%s wants credentials, or refused the ones in Docker's config (HTTP 401); check the name, and run \"docker login %[1]s\"", host)
+		return say("%s wants credentials, or refused the ones it was given (HTTP 401); check the name, and run \"docker login %[1]s\"", host)
 	case http.StatusForbidden:
 		return say("%s denied access; check the name, and that the account from \"docker login %[1]s\" has the right: %v", host, err)
 	case http.StatusNotFound:

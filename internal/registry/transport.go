@@ -26,31 +26,39 @@ type transport struct {
 	base       http.RoundTripper
 	allowsHTTP func(host string) bool
 	notify     func(string)
+	transfer   func(string, int64) (func(int64), func())
+	web        bool // whether it serves something other than registries
 	stall      time.Duration
 	delay      time.Duration
 }
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.URL.Scheme != "https" && !t.allowsHTTP(req.URL.Host) {
+	if err := t.admit(req); err != nil {
 		if req.Body != nil {
 			_ = req.Body.Close()
 		}
-		return nil, plainHTTPError(req.URL.Host)
+		return nil, err
 	}
 	resp, err := t.retry(req)
-	if err == nil && isResumable(req, resp) {
+	if err != nil {
+		return nil, err
+	}
+	if isResumable(req, resp) {
 		resp.Body = &resumingBody{ReadCloser: resp.Body, transport: t, req: req, validator: validator(resp)}
 	}
-	return resp, err
+	resp.Body = t.meterDownload(req, resp)
+	return resp, nil
 }
 
 func (t *transport) retry(req *http.Request) (*http.Response, error) {
 	body := req.Body
-	replayable := body == nil || body == http.NoBody || req.GetBody != nil
+	replayable := !hasBody(req) || req.GetBody != nil
 	for attempt := 1; ; attempt++ {
-		resp, err := t.send(req, body)
+		resp, err := t.send(req, t.meterUpload(req, body))
 		problem, wait := err, t.backoff(attempt)
 		switch {
+		case err == nil && t.lostToken(req, resp):
+			problem = errors.New("the registry no longer accepts the token (HTTP 401)")
 		case err != nil && !isTransient(req, err), err == nil && !isTransientStatus(resp.StatusCode):
 			return resp, err
 		case err == nil:
@@ -59,7 +67,7 @@ func (t *transport) retry(req *http.Request) (*http.Response, error) {
 		}
 		throttled := err == nil && resp.StatusCode == http.StatusTooManyRequests
 		// After a failure an upload holds an unknown part of the blob, so it cannot be replayed.
-		restart := isUpload(req) && (!throttled || !replayable)
+		restart := t.isUpload(req) && (!throttled || !replayable)
 		if wait > maxRetryAfter || !restart && (attempt == maxAttempts || !replayable) {
 			return resp, err
 		}
@@ -97,8 +105,14 @@ func (t *transport) backoff(attempt int) time.Duration {
 	return wait + rand.N(wait/4+1)
 }
 
-func isUpload(req *http.Request) bool {
-	return (req.Method == http.MethodPatch || req.Method == http.MethodPut) && !strings.Contains(req.URL.Path, "/manifests/")
+// lostToken reports a token that expired before a blob's bytes were taken. Neither library
+// sends them again, but each gets a new token when the upload starts over.
+func (t *transport) lostToken(req *http.Request, resp *http.Response) bool {
+	return resp.StatusCode == http.StatusUnauthorized && t.isUpload(req) && hasBody(req) && req.Header.Get("Authorization") != ""
+}
+
+func (t *transport) isUpload(req *http.Request) bool {
+	return !t.web && (req.Method == http.MethodPatch || req.Method == http.MethodPut) && !strings.Contains(req.URL.Path, "/manifests/")
 }
 
 func isTransientStatus(status int) bool {

@@ -56,7 +56,7 @@ func (l *layoutRepository) readIndex() (ocispec.Index, error) {
 
 func refName(desc ocispec.Descriptor) string { return desc.Annotations[ocispec.AnnotationRefName] }
 
-func (l *layoutRepository) Resolve(_ context.Context, tagOrDigest string) (ocispec.Descriptor, error) {
+func (l *layoutRepository) Resolve(ctx context.Context, tagOrDigest string) (ocispec.Descriptor, error) {
 	index, err := l.readIndex()
 	if err != nil {
 		return ocispec.Descriptor{}, err
@@ -64,6 +64,7 @@ func (l *layoutRepository) Resolve(_ context.Context, tagOrDigest string) (ocisp
 	var held []string
 	for _, desc := range index.Manifests {
 		if refName(desc) == l.name+":"+tagOrDigest || desc.Digest.String() == tagOrDigest {
+			desc.Annotations = nil
 			return desc, nil
 		}
 		held = append(held, refName(desc))
@@ -71,7 +72,10 @@ func (l *layoutRepository) Resolve(_ context.Context, tagOrDigest string) (ocisp
 	// A manifest outlives its tag, and its digest still finds it.
 	if d := digest.Digest(tagOrDigest); d.Validate() == nil {
 		if info, err := os.Stat(l.blobPath(d)); err == nil {
-			return ocispec.Descriptor{MediaType: ocispec.MediaTypeImageManifest, Digest: d, Size: info.Size()}, nil
+			desc := ocispec.Descriptor{Digest: d, Size: info.Size()}
+			data, err := ReadManifest(ctx, l, desc)
+			desc.MediaType = manifestType(data)
+			return desc, err
 		}
 	}
 	if len(held) == 0 {
@@ -91,7 +95,50 @@ func (l *layoutRepository) Fetch(_ context.Context, desc ocispec.Descriptor) (io
 	return f, err
 }
 
+// CheckPush tries the nearest directory that exists, so that it creates none.
+func (l *layoutRepository) CheckPush(context.Context) error {
+	dir := filepath.Clean(l.dir)
+	probe, err := os.CreateTemp(dir, ".cursorkit-")
+	for errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+		probe, err = os.CreateTemp(dir, ".cursorkit-")
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write into %s: %w; choose another directory", dir, errors.Unwrap(err))
+	}
+	_, err = l.readIndex()
+	return errors.Join(err, probe.Close(), os.Remove(probe.Name()))
+}
+
+func (l *layoutRepository) Referrers(ctx context.Context, subject ocispec.Descriptor) ([]ocispec.Descriptor, error) {
+	return taggedReferrers(ctx, l, subject)
+}
+
 func (l *layoutRepository) Put(ctx context.Context, desc ocispec.Descriptor, open func() (io.ReadCloser, error)) error {
+	ref, err := readReferrer(ctx, desc, open)
+	if err == nil {
+		err = l.put(ctx, desc, open)
+	}
+	if err != nil || ref == nil {
+		return err
+	}
+	return l.locked(ctx, func() error {
+		listed, err := l.Referrers(ctx, ref.subject)
+		if err != nil || holds(listed, desc) {
+			return err
+		}
+		list, data, err := referrersIndex(append(listed, ref.entry))
+		if err == nil {
+			err = l.put(ctx, list, Bytes(data))
+		}
+		if err != nil {
+			return err
+		}
+		return l.tag(list, referrersTag(ref.subject))
+	})
+}
+
+func (l *layoutRepository) put(ctx context.Context, desc ocispec.Descriptor, open func() (io.ReadCloser, error)) error {
 	path := l.blobPath(desc.Digest)
 	if info, err := os.Stat(path); err == nil && info.Size() == desc.Size {
 		return nil
@@ -107,7 +154,7 @@ func (l *layoutRepository) Put(ctx context.Context, desc ocispec.Descriptor, ope
 		return err
 	}
 	defer body.Close()
-	return atomicfile.WriteFunc(path, 0o666, func(w io.Writer) error { return copyVerified(ctx, w, body, desc) })
+	return atomicfile.WriteFunc(path, 0o666, func(w io.Writer) error { return copySized(w, verified(ctx, body, desc), desc.Size) })
 }
 
 func (l *layoutRepository) PutImage(ctx context.Context, index v1.ImageIndex) (ocispec.Descriptor, error) {
@@ -119,17 +166,25 @@ func (l *layoutRepository) PutImage(ctx context.Context, index v1.ImageIndex) (o
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(4)
 	for _, b := range blobs {
-		group.Go(func() error { return l.Put(ctx, b.desc, b.open) })
+		group.Go(func() error { return l.put(ctx, b.desc, b.open) })
 	}
 	return desc, group.Wait()
 }
 
 func (l *layoutRepository) Tag(ctx context.Context, desc ocispec.Descriptor, tag string) error {
+	return l.locked(ctx, func() error { return l.tag(desc, tag) })
+}
+
+func (l *layoutRepository) locked(ctx context.Context, change func() error) error {
 	lock := flock.New(filepath.Join(l.dir, ".lock"), flock.SetPermissions(0o666))
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		return fmt.Errorf("cannot lock %s: %w", l.dir, err)
 	}
 	defer lock.Close()
+	return change()
+}
+
+func (l *layoutRepository) tag(desc ocispec.Descriptor, tag string) error {
 	index, err := l.readIndex()
 	if err != nil {
 		return err

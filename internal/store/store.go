@@ -29,6 +29,8 @@ const MaxManifestSize = 4 << 20
 // ErrNotFound means that a tag or digest is certainly absent, as opposed to unreachable.
 var ErrNotFound = errors.New("not found")
 
+var errManifestSize = errors.New("the manifest is over the limit of 4 MiB")
+
 // Repository holds the manifests and blobs of one name. Content goes in by
 // digest and is tagged afterwards, so a tag never names something incomplete.
 type Repository interface {
@@ -38,11 +40,17 @@ type Repository interface {
 	Resolve(ctx context.Context, tagOrDigest string) (ocispec.Descriptor, error)
 	// Fetch opens a manifest or blob. The caller checks its digest.
 	Fetch(ctx context.Context, desc ocispec.Descriptor) (io.ReadCloser, error)
-	// Put stores a manifest or blob unless it is there. It may call open more than once.
+	// CheckPush proves the right to write, and stores nothing. A registry's refusal
+	// says which credentials were used, or that there were none.
+	CheckPush(ctx context.Context) error
+	// Referrers lists the manifests of every type that have subject as theirs.
+	Referrers(ctx context.Context, subject ocispec.Descriptor) ([]ocispec.Descriptor, error)
+	// Put stores a manifest or blob unless it is there, and makes sure that a manifest
+	// with a subject is among its referrers. It may call open more than once.
 	Put(ctx context.Context, desc ocispec.Descriptor, open func() (io.ReadCloser, error)) error
 	// PutImage stores an index and all it refers to.
 	PutImage(ctx context.Context, index v1.ImageIndex) (ocispec.Descriptor, error)
-	// Tag points a tag at a stored manifest.
+	// Tag points a tag at a stored manifest. A refusal is no error if the tag has that digest.
 	Tag(ctx context.Context, desc ocispec.Descriptor, tag string) error
 }
 
@@ -176,8 +184,12 @@ func (n Namespace) Repository(name string) (Repository, error) {
 // ReadManifest returns the manifest that desc describes, with its digest checked.
 func ReadManifest(ctx context.Context, repo Repository, desc ocispec.Descriptor) ([]byte, error) {
 	if desc.Size > MaxManifestSize {
-		return nil, errors.New("the manifest is over the limit of 4 MiB")
+		return nil, errManifestSize
 	}
+	return readAll(ctx, repo, desc)
+}
+
+func readAll(ctx context.Context, repo Repository, desc ocispec.Descriptor) ([]byte, error) {
 	var data strings.Builder
 	err := Copy(ctx, &data, repo, desc)
 	return []byte(data.String()), err
@@ -186,40 +198,55 @@ func ReadManifest(ctx context.Context, repo Repository, desc ocispec.Descriptor)
 // Copy writes a manifest or blob to w, and fails unless it has the size and
 // digest that desc promises.
 func Copy(ctx context.Context, w io.Writer, repo Repository, desc ocispec.Descriptor) error {
-	if desc.Digest.Validate() != nil {
-		return fmt.Errorf("%q is not a digest", desc.Digest)
-	}
-	r, err := repo.Fetch(ctx, desc)
+	r, err := openVerified(ctx, repo, desc)
 	if err != nil {
 		return err
 	}
 	defer r.Close()
-	return copyVerified(ctx, w, r, desc)
+	return copySized(w, r, desc.Size)
 }
 
-func copyVerified(ctx context.Context, w io.Writer, r io.Reader, desc ocispec.Descriptor) error {
-	verifier := desc.Digest.Verifier()
-	n, err := io.CopyBuffer(io.MultiWriter(w, verifier), io.LimitReader(contextReader{ctx, r}, desc.Size+1), make([]byte, min(max(desc.Size, 0)+1, 256<<10)))
+func copySized(w io.Writer, r io.Reader, size int64) error {
+	// The wrapper hides a file's ReadFrom, which would take a smaller buffer.
+	_, err := io.CopyBuffer(struct{ io.Writer }{w}, r, make([]byte, min(max(size, 0), 256<<10)+1))
+	return err
+}
+
+func openVerified(ctx context.Context, repo Repository, desc ocispec.Descriptor) (io.ReadCloser, error) {
+	if desc.Digest.Validate() != nil {
+		return nil, fmt.Errorf("%q is not a digest", desc.Digest)
+	}
+	r, err := repo.Fetch(ctx, desc)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if n != desc.Size || !verifier.Verified() {
-		return fmt.Errorf("the content of %s does not match its digest and size; it is damaged or was changed", desc.Digest)
-	}
-	return nil
+	return verified(ctx, r, desc), nil
 }
 
-// contextReader lets Ctrl-C stop a long copy from disk.
-type contextReader struct {
-	ctx context.Context
-	io.Reader
+// verifiedReader fails instead of ending unless it has read what desc promises.
+type verifiedReader struct {
+	io.ReadCloser
+	ctx      context.Context // lets Ctrl-C stop a long copy from disk
+	desc     ocispec.Descriptor
+	verifier digest.Verifier
+	read     int64
 }
 
-func (r contextReader) Read(p []byte) (int, error) {
+func verified(ctx context.Context, r io.ReadCloser, desc ocispec.Descriptor) io.ReadCloser {
+	return &verifiedReader{ReadCloser: r, ctx: ctx, desc: desc, verifier: desc.Digest.Verifier()}
+}
+
+func (r *verifiedReader) Read(p []byte) (int, error) {
 	if err := r.ctx.Err(); err != nil {
 		return 0, err
 	}
-	return r.Reader.Read(p)
+	n, err := r.ReadCloser.Read(p)
+	_, _ = r.verifier.Write(p[:n])
+	r.read += int64(n)
+	if r.read > r.desc.Size || errors.Is(err, io.EOF) && (r.read != r.desc.Size || !r.verifier.Verified()) {
+		return 0, fmt.Errorf("the content of %s does not match its digest and size; it is damaged or was changed", r.desc.Digest)
+	}
+	return n, err
 }
 
 func describe(d *v1.Descriptor) ocispec.Descriptor {

@@ -1,0 +1,70 @@
+package registry
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	ggcrtransport "github.com/google/go-containerregistry/pkg/v1/remote/transport"
+	"oras.land/oras-go/v2/registry/remote/auth"
+)
+
+// CheckPush proves the right to push to repo by opening an upload and cancelling
+// it. A refusal says which login was used, or that there was none.
+func (c *Client) CheckPush(ctx context.Context, repo name.Repository) error {
+	err := c.openUpload(ctx, repo)
+	code := status(err)
+	if code != http.StatusUnauthorized && code != http.StatusForbidden {
+		return Explain(repo.Registry, err)
+	}
+	host := hostName(repo.Registry)
+	login, loginErr := c.Credentials(ctx, host)
+	switch {
+	case loginErr != nil:
+		return loginErr
+	case login.Source == "":
+		return &explained{fmt.Sprintf("%s wants a login to push (HTTP %d), and no credentials were found; run \"docker login %[1]s\"", host, code), err}
+	}
+	return &explained{fmt.Sprintf("%s refused a push to %s with the credentials from %s (HTTP %d); check the name, and that they are current and may write there",
+		host, repo.RepositoryStr(), login.Source, code), err}
+}
+
+func (c *Client) openUpload(ctx context.Context, repo name.Repository) error {
+	remote, err := c.Repository(ctx, repo)
+	if err != nil {
+		return err
+	}
+	ctx = auth.AppendRepositoryScope(ctx, remote.Reference, auth.ActionPull, auth.ActionPush)
+	uploads := &url.URL{Scheme: "https", Host: remote.Reference.Host(), Path: "/v2/" + repo.RepositoryStr() + "/blobs/uploads/"}
+	if remote.PlainHTTP {
+		uploads.Scheme = "http"
+	}
+	location, err := c.askUpload(ctx, http.MethodPost, uploads)
+	if location != nil && sameOrigin(location, uploads) {
+		// Registries drop an abandoned upload by themselves, and many have no DELETE.
+		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+		defer cancel()
+		_, _ = c.askUpload(ctx, http.MethodDelete, location)
+	}
+	return err
+}
+
+func (c *Client) askUpload(ctx context.Context, method string, target *url.URL) (location *url.URL, err error) {
+	req, err := http.NewRequestWithContext(ctx, method, target.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := c.oras.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	if err := ggcrtransport.CheckError(resp, http.StatusAccepted, http.StatusNoContent); err != nil {
+		return nil, err
+	}
+	location, _ = resp.Location()
+	return location, nil
+}
