@@ -37,7 +37,7 @@ lint:
 	go vet ./...
 	golangci-lint run ./...
 	actionlint
-	shellcheck .ci/run .github/lint-action.sh cmd/cursorkit/completion/cursorkit.bash
+	shellcheck .ci/run .github/*.sh cmd/cursorkit/completion/cursorkit.bash
 	go mod tidy -diff
 
 cross:
