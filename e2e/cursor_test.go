@@ -40,7 +40,7 @@ func TestPublishCursorKit(t *testing.T) {
 	reg := testrig.StartAuthRegistry(t)
 	base := reg.Push(t, "templates/shell:1", testrig.BaseImage(t))
 	publish := []string{
-		"publish", "kits/cursor", "--to", reg.Host + "/team",
+		"publish", "kits/cursor", "--to", reg.Host + "/team", "--tag", "latest",
 		"--build-arg", "BASE_IMAGE=" + base,
 		"--build-arg", "CURSOR_DOWNLOAD_URL=" + testrig.CursorDownloads(t),
 		"--build-arg", "CURSOR_VERSION=" + version,

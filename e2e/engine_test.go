@@ -26,7 +26,7 @@ CMD ["/home/agent/count"]
 `)
 	env := append(testrig.Containers(t, reg), reg.Env()...)
 
-	mustCursorkit(t, append(env, "BUILDKIT_HOST="+testrig.StartBuildKit(t, reg)), "publish", kit, "--to", reg.Host+"/team", "--pin-image")
+	mustCursorkit(t, append(env, "BUILDKIT_HOST="+testrig.StartBuildKit(t, reg)), "publish", kit, "--to", reg.Host+"/team", "--pin-image", "--tag", "latest")
 
 	published := parseSpec(t, testrig.Run(t, env, "oras", "manifest", "fetch-config", "--plain-http", reg.Host+"/team/counter-kit:latest"))
 	wantContains(t, published.Sandbox.Image, reg.Host+"/team/counter-image", "@sha256:")

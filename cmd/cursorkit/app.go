@@ -36,6 +36,7 @@ func commands() []*cli.Command {
 		pushCommand(),
 		pullCommand(),
 		publishCommand(),
+		listCommand(),
 
 		slugCommand(),
 		trustCommand(),
@@ -46,12 +47,19 @@ func commands() []*cli.Command {
 }
 
 func newApp(stdout, stderr io.Writer) *cli.App {
+	progress := report.NewProgress(stderr)
 	app := &cli.App{
 		Name:     "cursorkit",
 		Usage:    "lint, build and publish Docker Sandboxes (sbx) kits",
 		Version:  version(),
 		Commands: commands(),
 		Action:   unknownCommand,
+
+		Metadata: map[string]any{"progress": progress},
+		After: func(*cli.Context) error {
+			progress.Close()
+			return nil
+		},
 
 		Writer:         stdout,
 		ErrWriter:      stderr,
@@ -130,9 +138,15 @@ func wantArgs(c *cli.Context, least, most int) error {
 	return nil
 }
 
-// tell prints progress or a remark on stderr.
+func progressOf(c *cli.Context) *report.Progress {
+	return c.App.Metadata["progress"].(*report.Progress)
+}
+
+// tell prints progress or a remark on stderr, above any progress bars.
 func tell(c *cli.Context, format string, args ...any) {
-	fmt.Fprintln(c.App.ErrWriter, report.CleanLines(fmt.Sprintf(format, args...)))
+	for line := range strings.SplitSeq(report.CleanLines(fmt.Sprintf(format, args...)), "\n") {
+		progressOf(c).Line(line)
+	}
 }
 
 // result prints a line of the command's result on stdout.

@@ -38,7 +38,7 @@ Example:
 // buildFlags are the flags of a command that builds images.
 func buildFlags(own ...cli.Flag) []cli.Flag {
 	return append(own,
-		&cli.StringSliceFlag{Name: "platform", Usage: "build for `OS/ARCH,...` (default: the spec's, else linux/amd64,linux/arm64)"},
+		&cli.StringSliceFlag{Name: "platform", Usage: "build for `OS/ARCH,...` (default: $PLATFORMS, else the spec's, else linux/amd64,linux/arm64)"},
 		&cli.StringSliceFlag{Name: "build-arg", Usage: "set an ARG, as `NAME=VALUE`, or as NAME to take it from the environment", KeepSpace: true},
 		&cli.StringFlag{Name: "target", Usage: "build the Dockerfile's `STAGE`"},
 		&cli.StringFlag{Name: "builder", Value: "auto", Usage: "build with `NAME`: " + words.Or(builders())},
@@ -57,6 +57,12 @@ func parseBuildOptions(c *cli.Context) (opts release.BuildOptions, err error) {
 	}
 	if opts.Platforms, err = release.ParsePlatforms(c.StringSlice("platform")); err != nil {
 		return opts, usageError(c, "%v", err)
+	}
+	// An engine loads one platform, whatever a pipeline publishes.
+	if names := os.Getenv("PLATFORMS"); names != "" && len(opts.Platforms) == 0 && !c.Bool("load") {
+		if opts.Platforms, err = release.ParsePlatforms([]string{names}); err != nil {
+			return opts, usageError(c, "PLATFORMS: %v", err)
+		}
 	}
 	for _, arg := range c.StringSlice("build-arg") {
 		name, value, given := strings.Cut(arg, "=")

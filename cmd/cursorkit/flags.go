@@ -1,12 +1,15 @@
 package main
 
 import (
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/cursorkit/cursorkit/internal/hub"
 	"github.com/cursorkit/cursorkit/internal/registry"
+	"github.com/cursorkit/cursorkit/internal/store"
 )
 
 // flagsFirst moves a command's flags in front of its arguments, because
@@ -67,8 +70,40 @@ func plainHTTPFlag() cli.Flag {
 
 // registryClient serves a command that has plainHTTPFlag.
 func registryClient(c *cli.Context) *registry.Client {
-	return registry.New(registry.Options{
-		PlainHTTP: c.StringSlice("plain-http"),
-		Notify:    func(message string) { tell(c, "%s", message) },
-	})
+	opts := networkOptions(c)
+	opts.Keychain, opts.Transfer = hubAccount(c).Keychain(registry.DockerKeychain()), progressOf(c).Transfer
+	return registry.New(opts)
+}
+
+func networkOptions(c *cli.Context) registry.Options {
+	return registry.Options{PlainHTTP: c.StringSlice("plain-http"), Notify: func(message string) { tell(c, "%s", message) }}
+}
+
+func hubAccount(c *cli.Context) *hub.Account {
+	return hub.NewAccount(os.Getenv, registry.New(networkOptions(c)).Download(), hubNamespace(writesTo(c)))
+}
+
+// writesTo returns the destination that the command line names, or "".
+func writesTo(c *cli.Context) string {
+	switch tags := c.StringSlice("tag"); {
+	case c.Command.Name == "publish":
+		to, _ := destination(c) // publish reports the error
+		return to
+	case c.Command.Name == "push":
+		return c.Args().Get(1)
+	case c.Command.Name == "build" && len(tags) > 0:
+		return tags[0]
+	}
+	return ""
+}
+
+// hubNamespace returns the account that a reference to Docker Hub names, or "".
+func hubNamespace(ref string) string {
+	first, rest, found := strings.Cut(strings.TrimPrefix(ref, "oci://"), "/")
+	if hub.IsHost(first) {
+		first, _, _ = strings.Cut(rest, "/")
+	} else if !found || store.IsHost(first) {
+		return ""
+	}
+	return first
 }

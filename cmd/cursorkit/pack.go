@@ -24,7 +24,7 @@ Example:
    cursorkit pack kits/cursor -o cursor.zip`,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Value: release.DefaultDestination, Usage: "write to `DEST`: oci:DIR or FILE.zip"},
-			tagFlag(), jsonFlag(), plainHTTPFlag(),
+			tagFlag("latest"), jsonFlag(), plainHTTPFlag(),
 		},
 		Action: pack,
 	}

@@ -1,12 +1,20 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/cursorkit/cursorkit/internal/registry"
 	"github.com/cursorkit/cursorkit/internal/release"
 	"github.com/cursorkit/cursorkit/internal/report"
+	"github.com/cursorkit/cursorkit/internal/secret"
 	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/internal/store"
 	"github.com/cursorkit/cursorkit/internal/words"
@@ -19,22 +27,27 @@ func publishCommand() *cli.Command {
 		Usage:     "lint kits, build their images, and push both",
 		ArgsUsage: "[PATH...]",
 		Description: `For each kit under PATH (default "."), writes DEST/<name>-image if it has a Dockerfile,
-then DEST/<name>-kit, and prints their digests. In a registry, the published spec names
-the image that was pushed. Credentials come from Docker's config and helpers.
+then DEST/<name>-kit, and prints their digests. Each gets the tag <YYYYMMDD>-<commit>, which
+is never overwritten, and then latest. Running it again finishes what is left to do.
 
-Example:
-   cursorkit publish kits/cursor --to ghcr.io/acme`,
+REGISTRY and IMAGE_NAMESPACE stand in for --to, and IMAGE_TAG_LATEST renames latest.
+
+Examples:
+   cursorkit publish kits --to ghcr.io/acme --dry-run
+   cursorkit publish kits --to ghcr.io/acme --release cursor/v1.0.0`,
 		Flags: buildFlags(
-			&cli.StringFlag{Name: "to", Value: release.DefaultDestination, Usage: "publish to `DEST`: REGISTRY/NAMESPACE or oci:DIR"},
-			tagFlag(),
+			&cli.StringFlag{Name: "to", Usage: "publish to `DEST`: REGISTRY/NAMESPACE or oci:DIR", DefaultText: release.DefaultDestination},
+			tagFlag("the dated tag and latest"),
+			&cli.StringFlag{Name: "release", Usage: "publish `KIT/vX.Y.Z` alone, with its image pinned, and leave latest as it is"},
 			switchFlag("pin-image", "name the image by digest in the published spec"),
+			switchFlag("dry-run", "build and check everything, and write nothing to DEST"),
 		),
 		Action: publish,
 	}
 }
 
-func tagFlag() cli.Flag {
-	return &cli.StringSliceFlag{Name: "tag", Aliases: []string{"t"}, Usage: "use `TAG` in place of latest"}
+func tagFlag(replaced string) cli.Flag {
+	return &cli.StringSliceFlag{Name: "tag", Aliases: []string{"t"}, Usage: "use `TAG` in place of " + replaced}
 }
 
 func parseTags(c *cli.Context) ([]string, error) {
@@ -46,15 +59,48 @@ func parseTags(c *cli.Context) ([]string, error) {
 	return c.StringSlice("tag"), nil
 }
 
-func publish(c *cli.Context) (err error) {
-	p, opts := newPublisher(c), release.Options{PinImage: c.Bool("pin-image")}
-	if opts.To, err = store.ParseNamespace(p.Client, c.String("to")); err != nil {
-		return usageError(c, "%v", err)
+// destination is --to, or else what the variables of Docker's own kit pipeline add up to.
+func destination(c *cli.Context) (string, error) {
+	host, namespace := os.Getenv("REGISTRY"), os.Getenv("IMAGE_NAMESPACE")
+	switch {
+	case c.IsSet("to"):
+		return c.String("to"), nil
+	case namespace != "":
+		return strings.TrimSuffix(cmp.Or(host, "docker.io"), "/") + "/" + namespace, nil
+	case host != "":
+		return "", errors.New("REGISTRY is set but IMAGE_NAMESPACE is not; set both, or pass --to")
+	}
+	return release.DefaultDestination, nil
+}
+
+func parseReleaseOptions(c *cli.Context, client *registry.Client, to string) (opts release.Options, err error) {
+	opts = release.Options{PinImage: c.Bool("pin-image"), DryRun: c.Bool("dry-run"), Latest: os.Getenv("IMAGE_TAG_LATEST"), Date: time.Now()}
+	if opts.To, err = store.ParseNamespace(client, to); err != nil {
+		return opts, usageError(c, "%v", err)
 	}
 	if opts.Tags, err = parseTags(c); err != nil {
-		return err
+		return opts, err
 	}
-	if opts.Build, err = parseBuildOptions(c); err != nil {
+	if err := store.CheckTag(opts.Latest); opts.Latest != "" && len(opts.Tags) == 0 && err != nil {
+		return opts, usageError(c, "IMAGE_TAG_LATEST: %v", err)
+	}
+	if c.IsSet("release") {
+		if opts.Release, err = release.ParseVersion(c.String("release")); err != nil {
+			return opts, usageError(c, "%v", err)
+		}
+	}
+	opts.Build, err = parseBuildOptions(c)
+	return opts, err
+}
+
+func publish(c *cli.Context) error {
+	to, err := destination(c)
+	if err != nil {
+		return usageError(c, "%v", err)
+	}
+	p := newPublisher(c)
+	opts, err := parseReleaseOptions(c, p.Client, to)
+	if err != nil {
 		return err
 	}
 	refs, err := source.Discover(c.Args().Slice())
@@ -74,7 +120,10 @@ func publish(c *cli.Context) (err error) {
 			unread = append(unread, release.Outcome{Kit: source.Redact(ref), Error: err.Error()})
 		}
 	}
-	plan, err := p.Plan(kits, opts)
+	if hubNamespace(to) != "" {
+		opts.Hub = hubAccount(c)
+	}
+	plan, err := p.Plan(c.Context, kits, opts)
 	if err != nil {
 		return err
 	}
@@ -89,6 +138,7 @@ func carryOut(c *cli.Context, p *release.Publisher, plan *release.Plan, unread [
 	var outcomes []release.Outcome
 	failed := 0
 	done := func(outcome release.Outcome) {
+		outcome.Error = secret.Mask(outcome.Error)
 		outcomes = append(outcomes, outcome)
 		if outcome.Image != nil && !c.Bool("json") {
 			printWritten(c, &outcome.Image.Written)
@@ -97,18 +147,25 @@ func carryOut(c *cli.Context, p *release.Publisher, plan *release.Plan, unread [
 			failed++
 			tell(c, "cursorkit: cannot publish %s: %s", outcome.Kit, outcome.Error)
 		} else if !c.Bool("json") {
-			printWritten(c, outcome.Artifact)
+			printWritten(c, &outcome.Artifact.Written)
 		}
 	}
 	for _, outcome := range unread {
 		done(outcome)
 	}
 	err := p.Run(c.Context, plan, done)
+	if err == nil {
+		err = errors.Join(
+			appendToGitHubFile("GITHUB_OUTPUT", func(w io.Writer) error { return report.ReleaseOutputs(w, outcomes) }),
+			appendToGitHubFile("GITHUB_STEP_SUMMARY", func(w io.Writer) error { return report.ReleaseSummary(w, outcomes, c.Bool("dry-run")) }),
+		)
+	}
 	if err == nil && c.Bool("json") {
 		err = report.JSON(c.App.Writer, struct {
+			DryRun   bool                 `json:"dryRun"`
 			Kits     []release.Outcome    `json:"kits"`
 			Findings []report.JSONFinding `json:"findings"`
-		}{outcomes, report.JSONFindings(plan.Findings)})
+		}{c.Bool("dry-run"), outcomes, report.JSONFindings(plan.Findings)})
 	}
 	switch {
 	case err != nil || failed == 0:
@@ -117,4 +174,20 @@ func carryOut(c *cli.Context, p *release.Publisher, plan *release.Plan, unread [
 		return errReported
 	}
 	return fmt.Errorf("%d of %s failed", failed, words.Count(len(outcomes), "kit"))
+}
+
+// appendToGitHubFile adds to the file that a variable of GitHub Actions names, if it is set.
+func appendToGitHubFile(variable string, write func(io.Writer) error) error {
+	path := os.Getenv(variable)
+	if path == "" {
+		return nil
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err == nil {
+		err = errors.Join(write(f), f.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write to %s: %w", variable, err)
+	}
+	return nil
 }

@@ -19,7 +19,9 @@ func (p *Publisher) Push(ctx context.Context, k Kit, refs []store.Ref) (written 
 	err = p.withJob(ctx, k, func(j job) error {
 		packed, err := j.pack(ctx, k.Spec.Source)
 		if err == nil {
-			written, err = j.writeArtifact(ctx, packed, refs)
+			written, err = j.write(ctx, refs, func(repo store.Repository) (ocispec.Descriptor, error) {
+				return packed.Descriptor, packed.Put(ctx, repo)
+			})
 		}
 		return err
 	})
@@ -54,10 +56,4 @@ func (j job) pack(ctx context.Context, spec []byte) (*artifact.Packed, error) {
 		j.progress(j.kit, "warning: %q and %d more are executable, but an artifact stores mode 0644; chmod them in a setup step", executable[0], n-1)
 	}
 	return artifact.Pack(ctx, j.kit.Spec, spec, j.created, j.workDir)
-}
-
-func (j job) writeArtifact(ctx context.Context, packed *artifact.Packed, refs []store.Ref) (*Written, error) {
-	return j.write(ctx, refs, func(repo store.Repository) (ocispec.Descriptor, error) {
-		return packed.Descriptor, packed.Put(ctx, repo)
-	})
 }

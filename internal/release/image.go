@@ -54,12 +54,10 @@ func ParsePlatforms(values []string) ([]v1.Platform, error) {
 // buildRequest returns nil for a kit with no Dockerfile.
 func buildRequest(k Kit, opts BuildOptions) (*image.Request, error) {
 	req := &image.Request{Target: opts.Target, Platforms: opts.Platforms, BuildArgs: map[string]string{}}
-	var declared *source.Build
 	if build := k.Spec.Sandbox.Build; build != nil {
 		if err := checkResolved(build, opts); err != nil {
 			return nil, err
 		}
-		declared = &source.Build{Dockerfile: build.Dockerfile.Value, Context: build.Context.Value}
 		req.Target = cmp.Or(req.Target, build.Target.Value)
 		for _, arg := range build.Args {
 			req.BuildArgs[arg.Name] = arg.Value
@@ -76,12 +74,20 @@ func buildRequest(k Kit, opts BuildOptions) (*image.Request, error) {
 		}
 	}
 	maps.Copy(req.BuildArgs, opts.Args)
-	found, err := k.Source.FindBuild(k.Spec.Name.Value, declared)
+	found, err := findSources(k)
 	if err != nil || found.Dockerfile == "" {
 		return nil, err
 	}
 	req.Dockerfile, req.Context = found.Dockerfile, found.Context
 	return req, nil
+}
+
+func findSources(k Kit) (source.Build, error) {
+	var declared *source.Build
+	if build := k.Spec.Sandbox.Build; build != nil {
+		declared = &source.Build{Dockerfile: build.Dockerfile.Value, Context: build.Context.Value}
+	}
+	return k.Source.FindBuild(k.Spec.Name.Value, declared)
 }
 
 // checkResolved refuses a value that waits for a kit argument, unless opts overrides it.
@@ -148,9 +154,11 @@ func (p *Publisher) buildAlone(ctx context.Context, k Kit, opts BuildOptions, de
 			return err
 		}
 		written, err := deliver(j, result.Index)
-		if err == nil {
-			built, err = describeImage(result, written)
+		if err != nil {
+			return err
 		}
+		platforms, err := platformsOf(result.Index)
+		built = &Image{*written, result.Builder, platformNames(platforms)}
 		return err
 	})
 	return built, err
@@ -167,17 +175,23 @@ func (j job) writeImage(ctx context.Context, index v1.ImageIndex, refs []store.R
 	return j.write(ctx, refs, func(repo store.Repository) (ocispec.Descriptor, error) { return repo.PutImage(ctx, index) })
 }
 
-func describeImage(result *image.Result, written *Written) (*Image, error) {
-	index, err := result.Index.IndexManifest()
+func platformsOf(index v1.ImageIndex) (platforms []v1.Platform, err error) {
+	manifest, err := index.IndexManifest()
 	if err != nil {
 		return nil, err
 	}
-	described := &Image{Written: *written, Builder: result.Builder}
-	for _, child := range index.Manifests {
+	for _, child := range manifest.Manifests {
 		// An attestation poses as the platform unknown/unknown.
 		if child.Platform != nil && child.Platform.OS != "unknown" {
-			described.Platforms = append(described.Platforms, child.Platform.String())
+			platforms = append(platforms, *child.Platform)
 		}
 	}
-	return described, nil
+	return platforms, nil
+}
+
+func platformNames(platforms []v1.Platform) (names []string) {
+	for _, platform := range platforms {
+		names = append(names, platform.String())
+	}
+	return names
 }

@@ -1,14 +1,21 @@
 package release
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cursorkit/cursorkit/internal/hub"
 	"github.com/cursorkit/cursorkit/internal/image"
 	"github.com/cursorkit/cursorkit/internal/kitcheck"
+	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/internal/store"
 	"github.com/cursorkit/cursorkit/kitspec"
 	"github.com/cursorkit/cursorkit/kitspec/lint"
@@ -17,50 +24,75 @@ import (
 // Options describe a release.
 type Options struct {
 	To       store.Namespace
-	Tags     []string // "latest" if empty
-	PinImage bool     // name the image by digest in the published spec
+	Tags     []string  // in place of the dated tag and Latest
+	Latest   string    // the tag that follows the dated one; "latest" if empty
+	Date     time.Time // of the dated tag
+	Release  Version   // publish this alone
+	PinImage bool      // name the image by digest in the published spec
+	DryRun   bool
 	Build    BuildOptions
+	Hub      *hub.Account // uploads the overviews; nil unless To is on Docker Hub
 }
+
+func (o Options) isRelease() bool { return o.Release != Version{} }
 
 // Plan is what a release will write, and which kits it refuses.
 type Plan struct {
 	Findings []lint.Finding // of all the kits
 
 	opts Options
-	kits []plannedKit
+	kits []*plannedKit
 }
 
 type plannedKit struct {
 	Kit
-	refusal      error
-	build        *image.Request // nil if there is no image to build
-	imageRefs    []store.Ref
-	artifactRefs []store.Ref
+	refusal  error
+	build    *image.Request  // nil if there is no image to build
+	history  *source.History // nil unless a commit holds the sources as they are
+	image    target
+	artifact target
 }
 
-// Plan lints the kits and checks all else that needs no build or write.
+// Plan lints the kits, and checks their names, their tags and the right to push. It stores nothing.
 // A problem with one kit goes into the plan as its refusal; an error refuses them all.
-func (p *Publisher) Plan(kits []Kit, opts Options) (*Plan, error) {
+func (p *Publisher) Plan(ctx context.Context, kits []Kit, opts Options) (_ *Plan, err error) {
+	if opts.isRelease() {
+		if kits, err = opts.Release.choose(kits); err != nil {
+			return nil, err
+		}
+		opts.PinImage = true
+	}
+	if err := checkNames(kits); err != nil {
+		return nil, err
+	}
 	plan := &Plan{opts: opts}
+	var group errgroup.Group
+	group.SetLimit(8)
+	for _, k := range kits {
+		planned := &plannedKit{Kit: k}
+		findings := kitcheck.Lint(k.Source, k.Spec, kitcheck.Options{})
+		plan.kits, plan.Findings = append(plan.kits, planned), append(plan.Findings, findings...)
+		if planned.refusal = checkFindings(findings); planned.refusal == nil {
+			group.Go(func() error {
+				planned.refusal = p.prepare(ctx, planned, opts)
+				return ctx.Err()
+			})
+		}
+	}
+	return plan, group.Wait()
+}
+
+func checkNames(kits []Kit) error {
 	claimed := map[string]Kit{}
 	for _, k := range kits {
-		planned := plannedKit{Kit: k}
-		findings := kitcheck.Lint(k.Source, k.Spec, kitcheck.Options{})
-		plan.Findings = append(plan.Findings, findings...)
-		if planned.refusal = checkFindings(findings); planned.refusal == nil {
-			planned.refusal = planned.prepare(opts)
+		name := k.Spec.Name.Value
+		if first, taken := claimed[name]; taken && name != "" {
+			return fmt.Errorf("%s and %s are both named %q, so they would be published to the same place; rename one, or leave it out",
+				first.Source.Label, k.Source.Label, name)
 		}
-		plan.kits = append(plan.kits, planned)
-		if k.Spec.Name.Value == "" {
-			continue
-		}
-		if first, taken := claimed[k.ArtifactName()]; taken {
-			return nil, fmt.Errorf("%s and %s are both named %q, so they would be published to the same place; rename one, or leave it out",
-				first.Source.Label, k.Source.Label, k.Spec.Name.Value)
-		}
-		claimed[k.ArtifactName()] = k
+		claimed[name] = k
 	}
-	return plan, nil
+	return nil
 }
 
 func checkFindings(findings []lint.Finding) error {
@@ -76,15 +108,54 @@ func checkFindings(findings []lint.Finding) error {
 	return fmt.Errorf("it breaks rules that publish enforces (%s); fix those findings first", strings.Join(broken, ", "))
 }
 
-func (k *plannedKit) prepare(opts Options) (err error) {
-	if k.artifactRefs, err = Tagged(opts.To, k.ArtifactName(), opts.Tags); err != nil {
+func (p *Publisher) prepare(ctx context.Context, k *plannedKit, opts Options) (err error) {
+	if opts.isRelease() {
+		if err := opts.Release.checkAgainst(k.Kit); err != nil {
+			return err
+		}
+	}
+	if err := k.findBuild(opts.Build); err != nil {
 		return err
 	}
+	if err := p.chooseTags(ctx, k, opts); err != nil {
+		return err
+	}
+	if k.artifact.repo, err = opts.To.Repository(k.ArtifactName()); err != nil {
+		return err
+	}
+	targets := []*target{&k.artifact}
+	if k.build != nil {
+		if k.image.repo, err = opts.To.Repository(k.ImageName()); err != nil {
+			return err
+		}
+		targets = []*target{&k.image, &k.artifact}
+	}
+	for _, t := range targets {
+		if !opts.DryRun {
+			if err := t.repo.CheckPush(ctx); err != nil {
+				return fmt.Errorf("cannot push to %s: %w", t.repo, err)
+			}
+		}
+		t.held, err = t.probe(ctx)
+		if opts.DryRun && err != nil {
+			p.progress(k.Kit, "warning: %v; the dry run goes on without it", err)
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	if opts.isRelease() && k.artifact.held != nil {
+		return p.resumeRelease(ctx, k, opts)
+	}
+	return nil
+}
+
+func (k *plannedKit) findBuild(opts BuildOptions) (err error) {
 	// A mixin runs in another kit's image.
 	if k.Spec.Kind.Value != kitspec.KindSandbox {
 		return nil
 	}
-	if k.build, err = buildRequest(k.Kit, opts.Build); err != nil || k.build == nil {
+	if k.build, err = buildRequest(k.Kit, opts); err != nil || k.build == nil {
 		return err
 	}
 	if !k.Source.InDirectory(k.Spec.Name.Value) {
@@ -94,6 +165,59 @@ func (k *plannedKit) prepare(opts Options) (err error) {
 	if !k.Spec.Sandbox.Image.IsSet() {
 		return errors.New("the kit has a Dockerfile but no sandbox.image; add one, and publish will keep it pointing at the image")
 	}
-	k.imageRefs, err = Tagged(opts.To, k.ImageName(), opts.Tags)
-	return err
+	return nil
+}
+
+func (p *Publisher) chooseTags(ctx context.Context, k *plannedKit, opts Options) error {
+	var undated error
+	k.history, undated = k.committed(ctx)
+	// A release leaves the rolling tag alone.
+	moving := []string{cmp.Or(opts.Release.Tag, opts.Latest, store.DefaultTag)}
+	switch {
+	case len(opts.Tags) > 0:
+		k.image.moving = opts.Tags
+	case undated == nil:
+		k.image.fixed = opts.Date.UTC().Format("20060102") + "-" + k.history.Commit
+		if !opts.isRelease() {
+			k.image.moving = moving
+		}
+	case opts.To.Local():
+		k.image.moving = moving
+	case opts.DryRun:
+		p.progress(k.Kit, "warning: a real run would need --tag: %v", undated)
+		k.image.moving = moving
+	default:
+		return fmt.Errorf("%w, so no commit can name this build; commit the kit, or choose a tag with --tag", undated)
+	}
+	if k.artifact = k.image; opts.isRelease() {
+		k.artifact = target{fixed: opts.Release.Tag, moving: slices.DeleteFunc(slices.Clone(opts.Tags), func(tag string) bool { return tag == opts.Release.Tag })}
+	}
+	return nil
+}
+
+// committed returns the kit's history, or why no commit holds its sources as they are.
+func (k *plannedKit) committed(ctx context.Context) (*source.History, error) {
+	var build source.Build
+	if k.build != nil {
+		build = source.Build{Dockerfile: k.build.Dockerfile, Context: k.build.Context}
+	}
+	history, err := k.Source.History(ctx, build)
+	if err != nil {
+		return nil, err
+	}
+	files, err := history.Uncommitted(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(files) > 0 {
+		return nil, fmt.Errorf("it has uncommitted changes (%s)", someOf(files))
+	}
+	return history, nil
+}
+
+func someOf(files []string) string {
+	if len(files) > 3 {
+		return fmt.Sprintf("%s and %d more", strings.Join(files[:3], ", "), len(files)-3)
+	}
+	return strings.Join(files, ", ")
 }

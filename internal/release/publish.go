@@ -5,19 +5,39 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/google/go-containerregistry/pkg/v1/partial"
+	"github.com/opencontainers/go-digest"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"github.com/cursorkit/cursorkit/internal/artifact"
 	"github.com/cursorkit/cursorkit/internal/image"
 	"github.com/cursorkit/cursorkit/internal/store"
 )
 
 // Outcome is what became of one kit. After a failure it still shows what was written.
 type Outcome struct {
-	Kit      string   `json:"kit"` // its reference
-	Name     string   `json:"name"`
-	Image    *Image   `json:"image,omitempty"`
-	Artifact *Written `json:"artifact,omitempty"`
+	Kit      string          `json:"kit"` // its reference
+	Name     string          `json:"name"`
+	Image    *PublishedImage `json:"image,omitempty"`
+	Artifact *Published      `json:"artifact,omitempty"`
 	// SandboxImage is the published spec's sandbox.image, if that differs from the source's.
 	SandboxImage string `json:"sandboxImage,omitempty"`
 	Error        string `json:"error,omitempty"`
+}
+
+// Published describes a manifest of a release. In a dry run it is neither pushed nor reused.
+type Published struct {
+	Written
+	Pushed bool `json:"pushed"`
+	Reused bool `json:"reused"` // its dated or release tag was there already
+	Signed bool `json:"signed"`
+}
+
+// PublishedImage describes the image of a release.
+type PublishedImage struct {
+	Published
+	Builder   string   `json:"builder,omitempty"` // "" if it was reused
+	Platforms []string `json:"platforms"`
 }
 
 // Run carries out the plan, and calls done as each kit finishes. One kit's
@@ -27,7 +47,9 @@ func (p *Publisher) Run(ctx context.Context, plan *Plan, done func(Outcome)) err
 		outcome := Outcome{Kit: k.Source.Label, Name: k.Spec.Name.Value}
 		err := k.refusal
 		if err == nil {
-			err = p.withJob(ctx, k.Kit, func(j job) error { return j.publish(ctx, k, plan.opts, &outcome) })
+			err = p.withJob(ctx, k.Kit, func(j job) error {
+				return (&publication{job: j, planned: k, opts: plan.opts, outcome: &outcome}).run(ctx)
+			})
 		}
 		if err != nil {
 			if ctx.Err() != nil {
@@ -40,66 +62,205 @@ func (p *Publisher) Run(ctx context.Context, plan *Plan, done func(Outcome)) err
 	return nil
 }
 
-// publish builds and packs before it writes anything, and writes the image
-// before the kit, so a kit never names an image that is missing.
-func (j job) publish(ctx context.Context, k plannedKit, opts Options, outcome *Outcome) (err error) {
-	var built *image.Result
-	spec, renamed := k.Spec.Source, ""
-	if k.build != nil {
-		if built, err = j.build(ctx, opts.Build.Builder, *k.build); err != nil {
+// A publication is the release of one kit, under way.
+type publication struct {
+	job
+	planned *plannedKit
+	opts    Options
+	outcome *Outcome
+
+	built   *image.Result // nil if there is no image, or it is reused
+	packed  *artifact.Packed
+	spec    []byte // as published
+	renamed string // what sandbox.image became, or ""
+}
+
+// run builds, checks and packs before it writes anything, and finishes the
+// image before it starts on the kit, so a kit never names an image that is missing.
+func (p *publication) run(ctx context.Context) (err error) {
+	hasImage := p.planned.build != nil
+	if p.opts.PinImage && (!hasImage || p.opts.To.Local()) {
+		p.progress(p.kit, "nothing to pin: no image of this kit goes to a registry")
+	}
+	var desc ocispec.Descriptor
+	if hasImage {
+		if desc, err = p.buildOrReuse(ctx); err != nil {
 			return err
 		}
-		if renamed, err = j.publishedImage(k, opts, built); err != nil {
-			return err
-		}
 	}
-	if opts.PinImage && (built == nil || opts.To.Local()) {
-		j.progress(k.Kit, "nothing to pin: no image of this kit goes to a registry")
-	}
-	if renamed != "" {
-		if spec, err = k.Spec.WithImage(renamed); err != nil {
-			return fmt.Errorf("cannot set sandbox.image to %s: %w", renamed, err)
-		}
-		j.progress(k.Kit, "changing sandbox.image from %s to %s, in the published copy only", k.Spec.Sandbox.Image.Value, renamed)
-	}
-	packed, err := j.pack(ctx, spec)
-	if err != nil {
+	if err := p.packFor(ctx, desc); err != nil {
 		return err
 	}
-	if built != nil {
-		written, err := j.writeImage(ctx, built.Index, k.imageRefs)
-		if err != nil {
+	if p.renamed != "" {
+		p.progress(p.kit, "changing sandbox.image from %s to %s, in the published copy only", p.kit.Spec.Sandbox.Image.Value, p.renamed)
+	}
+	if p.opts.DryRun {
+		return p.rehearse(desc)
+	}
+	if hasImage {
+		if desc, err = p.publishImage(ctx, desc); err != nil {
 			return err
 		}
-		if outcome.Image, err = describeImage(built, written); err != nil {
+		// Another run's image may have won the tag.
+		if err := p.packFor(ctx, desc); err != nil {
 			return err
 		}
 	}
-	if outcome.Artifact, err = j.writeArtifact(ctx, packed, k.artifactRefs); err == nil {
-		outcome.SandboxImage = renamed
+	if err := p.publishArtifact(ctx); err != nil || p.opts.Hub == nil || p.opts.isRelease() {
+		return err
+	}
+	for _, notice := range p.opts.Hub.UploadOverviews(ctx, p.kit.Spec, p.kit.Source.FS, p.kit.Source.Dir, hasImage) {
+		p.progress(p.kit, "%s", notice)
+	}
+	return nil
+}
+
+func (p *publication) buildOrReuse(ctx context.Context) (_ ocispec.Descriptor, err error) {
+	if held := p.planned.image.held; held != nil && !p.opts.DryRun {
+		return *held, nil
+	}
+	if p.built, err = p.build(ctx, p.opts.Build.Builder, *p.planned.build); err != nil {
+		return ocispec.Descriptor{}, err
+	}
+	desc, err := partial.Descriptor(p.built.Index)
+	if err != nil {
+		return ocispec.Descriptor{}, err
+	}
+	return ocispec.Descriptor{MediaType: string(desc.MediaType), Digest: digest.Digest(desc.Digest.String()), Size: desc.Size}, nil
+}
+
+// packFor packs the kit so that it names the given image, unless it does already.
+func (p *publication) packFor(ctx context.Context, image ocispec.Descriptor) (err error) {
+	renamed := p.imageName(p.planned, p.opts, image)
+	if p.packed != nil && renamed == p.renamed {
+		return nil
+	}
+	p.renamed = renamed
+	if p.spec, err = p.kit.specNaming(renamed); err == nil {
+		p.packed, err = p.pack(ctx, p.spec)
 	}
 	return err
 }
 
-// publishedImage returns what sandbox.image has to become, or "" if it can stay.
-func (j job) publishedImage(k plannedKit, opts Options, built *image.Result) (string, error) {
-	if opts.To.Local() {
-		return "", nil
+func (k Kit) specNaming(image string) ([]byte, error) {
+	if image == "" {
+		return k.Spec.Source, nil
 	}
-	digest, err := built.Index.Digest()
+	spec, err := k.Spec.WithImage(image)
 	if err != nil {
-		return "", err
+		return nil, fmt.Errorf("cannot set sandbox.image to %s: %w", image, err)
 	}
-	names := []string{k.imageRefs[0].Repository.String() + "@" + digest.String()}
+	return spec, nil
+}
+
+// imageName returns what sandbox.image has to become, or "" if it can stay.
+func (p *Publisher) imageName(k *plannedKit, opts Options, image ocispec.Descriptor) string {
+	if k.build == nil || opts.To.Local() {
+		return ""
+	}
+	names := []string{k.image.at(image).String()}
 	preferred := names[0]
 	if !opts.PinImage {
-		preferred = k.imageRefs[0].String()
-		for _, ref := range k.imageRefs {
-			names = append(names, ref.String())
+		// Not the dated tag: the kit gains from each later rebuild of its image.
+		preferred, names = k.image.ref(k.image.moving[0]).String(), append(names, k.image.references()...)
+	}
+	if current, err := store.ParseRef(p.Client, k.Spec.Sandbox.Image.Value); err == nil && slices.Contains(names, current.String()) {
+		return ""
+	}
+	return preferred
+}
+
+func (p *publication) rehearse(image ocispec.Descriptor) error {
+	would := func(t target, desc ocispec.Descriptor) Published {
+		if t.held != nil {
+			p.progress(p.kit, "a real run would reuse %s", t.at(*t.held))
+		}
+		for _, ref := range t.references() {
+			p.progress(p.kit, "dry run: not writing %s", ref)
+		}
+		return Published{Written: Written{t.references(), desc.Digest.String()}}
+	}
+	if p.built != nil {
+		platforms, err := platformsOf(p.built.Index)
+		if err != nil {
+			return err
+		}
+		p.outcome.Image = &PublishedImage{would(p.planned.image, image), p.built.Builder, platformNames(platforms)}
+	}
+	p.outcome.Artifact, p.outcome.SandboxImage = new(would(p.planned.artifact, p.packed.Descriptor)), p.renamed
+	return nil
+}
+
+// deliver takes a manifest to its target. put stores ours, unless the fixed tag
+// exists; accept checks whichever manifest gets that tag, before any other tag moves.
+func (p *publication) deliver(ctx context.Context, t target, ours ocispec.Descriptor, put func() error, accept func(ocispec.Descriptor) error) (_ ocispec.Descriptor, _ Published, err error) {
+	var desc ocispec.Descriptor
+	first := t.references()[0]
+	if t.held != nil {
+		desc = *t.held
+		p.progress(p.kit, "reusing %s, which exists already", first)
+	} else {
+		p.progress(p.kit, "writing %s", first)
+		if err := put(); err != nil {
+			return desc, Published{}, fmt.Errorf("cannot write %s: %w", first, err)
+		}
+		if desc, err = t.claim(ctx, ours); err != nil {
+			return desc, Published{}, err
 		}
 	}
-	if current, err := store.ParseRef(j.Client, k.Spec.Sandbox.Image.Value); err == nil && slices.Contains(names, current.String()) {
-		return "", nil
+	desc, err = t.settle(ctx, desc, func(desc ocispec.Descriptor) error {
+		if t.held == nil && desc.Digest != ours.Digest {
+			p.progress(p.kit, "reusing %s, which another run wrote meanwhile", first)
+		}
+		if err := accept(desc); err != nil {
+			return err
+		}
+		for _, ref := range t.references()[1:] {
+			p.progress(p.kit, "moving %s", ref)
+		}
+		return nil
+	})
+	pushed := t.held == nil && desc.Digest == ours.Digest
+	return desc, Published{Written: Written{t.references(), desc.Digest.String()}, Pushed: pushed, Reused: !pushed}, err
+}
+
+func (p *publication) publishImage(ctx context.Context, ours ocispec.Descriptor) (ocispec.Descriptor, error) {
+	t, described := p.planned.image, &PublishedImage{}
+	put := func() error {
+		_, err := t.repo.PutImage(ctx, p.built.Index)
+		return err
 	}
-	return preferred, nil
+	accept := func(desc ocispec.Descriptor) error {
+		if p.built == nil || desc.Digest != ours.Digest {
+			platforms, err := p.checkReusedImage(ctx, desc)
+			described.Builder, described.Platforms = "", platformNames(platforms)
+			return err
+		}
+		platforms, err := platformsOf(p.built.Index)
+		described.Builder, described.Platforms = p.built.Builder, platformNames(platforms)
+		return err
+	}
+	desc, published, err := p.deliver(ctx, t, ours, put, accept)
+	if err == nil {
+		described.Published, p.outcome.Image = published, described
+	}
+	return desc, err
+}
+
+func (p *publication) publishArtifact(ctx context.Context) error {
+	t := p.planned.artifact
+	put := func() error {
+		return p.packed.Put(ctx, t.repo)
+	}
+	accept := func(desc ocispec.Descriptor) error {
+		if desc.Digest != p.packed.Descriptor.Digest {
+			return p.checkReusedKit(ctx, desc)
+		}
+		return nil
+	}
+	_, published, err := p.deliver(ctx, t, p.packed.Descriptor, put, accept)
+	if err == nil {
+		p.outcome.Artifact, p.outcome.SandboxImage = &published, p.renamed
+	}
+	return err
 }

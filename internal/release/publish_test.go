@@ -56,7 +56,10 @@ func newRig(t *testing.T) *rig {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if req.Method != http.MethodGet && req.Method != http.MethodHead {
 			r.mu.Lock()
-			r.writes = append(r.writes, req.URL.Path)
+			// Opening an upload and dropping it is how the right to push is proved.
+			if req.Method == http.MethodPut || req.Method == http.MethodPatch {
+				r.writes = append(r.writes, req.URL.Path)
+			}
 			r.mu.Unlock()
 			if r.refuse != "" && strings.Contains(req.URL.Path, r.refuse) {
 				w.WriteHeader(http.StatusForbidden)
@@ -82,7 +85,10 @@ func (r *rig) kit(dirName, spec, dockerfile string) Kit {
 
 func (r *rig) publish(to string, opts Options, kits ...Kit) (outcomes []Outcome) {
 	opts.To = must(store.ParseNamespace(r.Client, cmp.Or(to, r.host+"/team")))
-	if err := r.Run(r.t.Context(), must(r.Plan(kits, opts)), func(o Outcome) { outcomes = append(outcomes, o) }); err != nil {
+	if len(opts.Tags) == 0 && opts.Date.IsZero() {
+		opts.Tags = []string{"latest"}
+	}
+	if err := r.Run(r.t.Context(), must(r.Plan(r.t.Context(), kits, opts)), func(o Outcome) { outcomes = append(outcomes, o) }); err != nil {
 		r.t.Fatal(err)
 	}
 	return outcomes
@@ -172,7 +178,7 @@ func TestOnlyAnEnforcedWarningStopsARelease(t *testing.T) {
 func TestTwoKitsWithOneDestination(t *testing.T) {
 	r := newRig(t)
 	kits := []Kit{r.kit("one", sandboxSpec("a", "x"), ""), r.kit("two", sandboxSpec("a", "y"), "")}
-	if _, err := r.Plan(kits, Options{To: must(store.ParseNamespace(r.Client, r.host))}); !strings.Contains(fmt.Sprint(err), `both named "a"`) {
+	if _, err := r.Plan(t.Context(), kits, Options{To: must(store.ParseNamespace(r.Client, r.host))}); !strings.Contains(fmt.Sprint(err), `both named "a"`) {
 		t.Errorf("got %v", err)
 	}
 }

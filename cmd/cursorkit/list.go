@@ -1,0 +1,65 @@
+package main
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cursorkit/cursorkit/internal/release"
+	"github.com/cursorkit/cursorkit/internal/source"
+)
+
+func listCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "list",
+		Category:  groupRelease,
+		Usage:     "list kits, or those that changed, as a CI matrix",
+		ArgsUsage: "[PATH...]",
+		Description: `Prints the path of each kit under PATH (default "."). With --json it prints one line,
+{"include": [{"kit", "name", "kind", "version", "image"}]}, which GitHub Actions takes as a matrix.
+A kit changes with its image's sources, but not with its READMEs or testdata.
+
+Example:
+   cursorkit list kits --changed-since origin/main --json`,
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "changed-since", Usage: "list only the kits that changed since the checkout branched from `REF`"},
+			jsonFlag(), plainHTTPFlag(),
+		},
+		Action: list,
+	}
+}
+
+func list(c *cli.Context) error {
+	since := c.String("changed-since")
+	// GitHub gives forty zeros as the commit before a branch's first push.
+	if len(since) >= 40 && strings.Trim(since, "0") == "" {
+		since = ""
+	}
+	refs, err := source.Discover(c.Args().Slice())
+	if err != nil {
+		return err
+	}
+	p, entries := newPublisher(c), []release.Entry{}
+	for _, ref := range refs {
+		kit, err := openKit(c, p, ref)
+		if err != nil {
+			return err
+		}
+		entry, changed, err := release.Describe(c.Context, kit, since)
+		_ = kit.Source.Close()
+		if err != nil {
+			return err
+		}
+		if changed {
+			entries = append(entries, entry)
+		}
+	}
+	if c.Bool("json") {
+		return json.NewEncoder(c.App.Writer).Encode(map[string][]release.Entry{"include": entries})
+	}
+	for _, entry := range entries {
+		result(c, "%s", entry.Kit)
+	}
+	return nil
+}

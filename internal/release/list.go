@@ -1,0 +1,42 @@
+package release
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/cursorkit/cursorkit/internal/source"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+// Entry is one job of a CI matrix.
+type Entry struct {
+	Kit     string `json:"kit"` // its reference
+	Name    string `json:"name"`
+	Kind    string `json:"kind"`
+	Version string `json:"version"`
+	Image   bool   `json:"image"` // whether publish builds one
+}
+
+// Describe lists a kit, valid or not, and reports whether it or its image's
+// sources changed since a Git revision. With no revision, every kit has changed.
+func Describe(ctx context.Context, k Kit, since string) (entry Entry, changed bool, err error) {
+	var build source.Build
+	var unfound error
+	if k.Spec.Kind.Value == kitspec.KindSandbox {
+		build, unfound = findSources(k)
+	}
+	entry = Entry{k.Source.Label, k.Spec.Name.Value, k.Spec.Kind.Value, k.Spec.Version.Value, build.Dockerfile != "" || unfound != nil}
+	// A kit that lost its Dockerfile is listed, so that its own job fails and says why.
+	if since == "" || unfound != nil {
+		return entry, true, nil
+	}
+	history, err := k.Source.History(ctx, build)
+	var files []string
+	if err == nil {
+		files, err = history.ChangedSince(ctx, since)
+	}
+	if err != nil {
+		return entry, false, fmt.Errorf("cannot tell whether %s changed: %w", k.Source.Label, err)
+	}
+	return entry, len(files) > 0, nil
+}

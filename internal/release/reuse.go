@@ -1,0 +1,162 @@
+package release
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/opencontainers/go-digest"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"github.com/cursorkit/cursorkit/internal/image"
+	"github.com/cursorkit/cursorkit/internal/kitcheck"
+	"github.com/cursorkit/cursorkit/internal/source"
+	"github.com/cursorkit/cursorkit/internal/store"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+// checkReusedImage holds an image that this run did not build to all that a new one must meet.
+func (p *publication) checkReusedImage(ctx context.Context, desc ocispec.Descriptor) (platforms []v1.Platform, err error) {
+	t := p.planned.image
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("cannot reuse %s: %w", t.references()[0], err)
+		}
+	}()
+	index, err := store.ReadImage(ctx, t.repo, desc)
+	if err != nil {
+		return nil, err
+	}
+	if platforms, err = platformsOf(index); err != nil {
+		return nil, err
+	}
+	wanted := p.planned.build.Platforms
+	if len(wanted) == 0 {
+		wanted = image.DefaultPlatforms()
+	}
+	for _, want := range wanted {
+		if !slices.ContainsFunc(platforms, func(has v1.Platform) bool { return covers(has, want) }) {
+			return nil, fmt.Errorf("it has no %s image, and is never overwritten; make a new commit, or choose a tag with --tag", want)
+		}
+	}
+	return platforms, nil
+}
+
+// covers lets a variant go unsaid, since builders differ on writing arm64/v8.
+func covers(has, want v1.Platform) bool {
+	return has.OS == want.OS && has.Architecture == want.Architecture && (has.Variant == want.Variant || has.Variant == "" || want.Variant == "")
+}
+
+// checkReusedKit judges a kit under the fixed tag whose digest is not that of ours.
+func (p *publication) checkReusedKit(ctx context.Context, desc ocispec.Descriptor) error {
+	t := p.planned.artifact
+	return p.withStored(ctx, t.at(desc), func(stored *kitspec.Kit) error {
+		same, err := sameKit(stored, p.spec, p.kit.Spec.Files)
+		switch {
+		case same || err != nil:
+			return err
+		case p.opts.isRelease():
+			return releaseTaken(t, "a different kit")
+		case stored.Name.Value != p.kit.Spec.Name.Value:
+			return fmt.Errorf("cannot reuse %s: it holds the kit %q; choose a tag with --tag", t.ref(t.fixed), stored.Name.Value)
+		}
+		if p.renamed = stored.Sandbox.Image.Value; p.renamed == p.kit.Spec.Sandbox.Image.Value {
+			p.renamed = ""
+		}
+		p.progress(p.kit, "warning: %s is not the kit that this run packed, and is never overwritten; to publish this one, make a new commit or pass --tag", t.ref(t.fixed))
+		_, err = p.ownImage(ctx, p.planned, stored)
+		return err
+	})
+}
+
+// resumeRelease passes if the release's tag holds this very kit, and then has the
+// plan use the image that it pins: another day's build would get another digest.
+func (p *Publisher) resumeRelease(ctx context.Context, k *plannedKit, opts Options) error {
+	return p.withStored(ctx, k.artifact.at(*k.artifact.held), func(stored *kitspec.Kit) error {
+		pinned, err := p.ownImage(ctx, k, stored)
+		if err != nil {
+			return err
+		}
+		spec := k.Spec.Source
+		if k.build != nil && !opts.To.Local() {
+			if pinned == nil {
+				return releaseTaken(k.artifact, "a kit with a different image")
+			}
+			k.image.fixed, k.image.held = "", pinned
+			if spec, err = k.specNaming(p.imageName(k, opts, *pinned)); err != nil {
+				return err
+			}
+		}
+		if same, err := sameKit(stored, spec, k.Spec.Files); err != nil {
+			return err
+		} else if !same {
+			return releaseTaken(k.artifact, "a different kit")
+		}
+		return nil
+	})
+}
+
+func releaseTaken(t target, what string) error {
+	return fmt.Errorf("%s already holds %s, and a release is never overwritten; raise the version", t.ref(t.fixed), what)
+}
+
+// ownImage finds the image that a stored kit names, or returns nil if that is not in k's image repository.
+func (p *Publisher) ownImage(ctx context.Context, k *plannedKit, stored *kitspec.Kit) (*ocispec.Descriptor, error) {
+	ref, err := store.ParseRef(p.Client, stored.Sandbox.Image.Value)
+	if k.build == nil || err != nil || ref.Repository.String() != k.image.repo.String() {
+		return nil, nil
+	}
+	desc, err := ref.Resolve(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%s names the image %s: %w", k.artifact.ref(k.artifact.fixed), ref, err)
+	}
+	return &desc, nil
+}
+
+func (p *Publisher) withStored(ctx context.Context, ref store.Ref, use func(*kitspec.Kit) error) error {
+	src, err := source.Open(ctx, p.Client, ref.String())
+	if err != nil {
+		return err
+	}
+	defer src.Close()
+	stored, err := kitcheck.Load(src, nil)
+	if err == nil {
+		err = stored.Err()
+	}
+	if err != nil {
+		return fmt.Errorf("%s is not a valid kit: %w", ref, err)
+	}
+	return use(stored)
+}
+
+// sameKit compares contents, since a digest also depends on the commit's time and the compressor.
+func sameKit(stored *kitspec.Kit, spec []byte, files []kitspec.File) (bool, error) {
+	if !bytes.Equal(stored.Source, spec) {
+		return false, nil
+	}
+	theirs, err := fileDigests(stored.Files)
+	if err != nil {
+		return false, err
+	}
+	ours, err := fileDigests(files)
+	return maps.Equal(theirs, ours), err
+}
+
+func fileDigests(files []kitspec.File) (map[string]digest.Digest, error) {
+	digests := map[string]digest.Digest{}
+	for _, file := range files {
+		r, err := file.Open()
+		if err != nil {
+			return nil, err
+		}
+		digests[file.Path], err = digest.FromReader(r)
+		_ = r.Close()
+		if err != nil {
+			return nil, err
+		}
+	}
+	return digests, nil
+}

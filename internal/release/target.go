@@ -1,0 +1,96 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"github.com/cursorkit/cursorkit/internal/store"
+)
+
+// A target is a repository, and the tags that a release gives one manifest in it.
+type target struct {
+	repo   store.Repository
+	fixed  string   // a dated or release tag, which is never moved; may be ""
+	moving []string // tags that follow it
+
+	held *ocispec.Descriptor // what fixed named when the release was planned
+}
+
+func (t target) ref(tag string) store.Ref { return store.Ref{Repository: t.repo, Tag: tag} }
+
+func (t target) at(desc ocispec.Descriptor) store.Ref {
+	return store.Ref{Repository: t.repo, Digest: desc.Digest}
+}
+
+func (t target) references() []string {
+	var refs []string
+	for _, tag := range append([]string{t.fixed}, t.moving...) {
+		if ref := t.ref(tag).String(); tag != "" && !slices.Contains(refs, ref) {
+			refs = append(refs, ref)
+		}
+	}
+	if refs == nil { // The image of a repeated release is known by its digest alone.
+		return []string{t.repo.String()}
+	}
+	return refs
+}
+
+// probe returns what the fixed tag names, or nil if it is certainly absent.
+func (t target) probe(ctx context.Context) (*ocispec.Descriptor, error) {
+	if t.fixed == "" {
+		return nil, nil
+	}
+	desc, err := t.repo.Resolve(ctx, t.fixed)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot tell whether %s exists: %w", t.ref(t.fixed), err)
+	}
+	return &desc, nil
+}
+
+// claim gives desc the fixed tag unless another run got there first, and
+// returns what the tag names afterwards.
+func (t target) claim(ctx context.Context, desc ocispec.Descriptor) (ocispec.Descriptor, error) {
+	if t.fixed == "" {
+		return desc, nil
+	}
+	// A build and an upload have passed since the plan looked.
+	held, err := t.probe(ctx)
+	if err == nil && held == nil {
+		refused := t.repo.Tag(ctx, desc, t.fixed)
+		if held, err = t.probe(ctx); held == nil && refused != nil {
+			err = fmt.Errorf("cannot write %s: %w", t.ref(t.fixed), refused)
+		}
+	}
+	if err != nil || held == nil { // A registry may be slow to show a tag that it took.
+		return desc, err
+	}
+	return *held, nil
+}
+
+// settle has accept pass desc and then points the moving tags at it. Registries have
+// no compare-and-swap, so another run may still overwrite the fixed tag; following it
+// until it holds still leaves every tag on one digest, whichever run ends last.
+func (t target) settle(ctx context.Context, desc ocispec.Descriptor, accept func(ocispec.Descriptor) error) (ocispec.Descriptor, error) {
+	for range 5 {
+		if err := accept(desc); err != nil {
+			return desc, err
+		}
+		for _, tag := range t.moving {
+			if err := t.repo.Tag(ctx, desc, tag); err != nil {
+				return desc, fmt.Errorf("cannot write %s: %w", t.ref(tag), err)
+			}
+		}
+		held, err := t.probe(ctx)
+		if err != nil || held == nil || held.Digest == desc.Digest {
+			return desc, err
+		}
+		desc = *held
+	}
+	return desc, fmt.Errorf("%s keeps changing; let the other publishers finish, and run this again", t.ref(t.fixed))
+}

@@ -1,0 +1,50 @@
+package release
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/words"
+)
+
+// Version names one release of one kit. The zero value is no release.
+type Version struct {
+	Kit string
+	Tag string // vX.Y.Z
+}
+
+func (v Version) String() string { return v.Kit + "/" + v.Tag }
+
+// ParseVersion parses KIT/vX.Y.Z, with or without the refs/tags/ of a Git ref.
+func ParseVersion(s string) (Version, error) {
+	match := regexp.MustCompile(`^(?:refs/tags/)?([a-z0-9][a-z0-9-]*)/(v[0-9]+\.[0-9]+\.[0-9]+)$`).FindStringSubmatch(s)
+	if match == nil {
+		return Version{}, fmt.Errorf("%q is not a release: write KIT/vX.Y.Z, such as cursor/v1.2.0", s)
+	}
+	return Version{Kit: match[1], Tag: match[2]}, nil
+}
+
+// choose returns the kits that have the release's name.
+func (v Version) choose(kits []Kit) ([]Kit, error) {
+	var names []string
+	for _, k := range kits {
+		names = append(names, k.Spec.Name.Value)
+	}
+	if !slices.Contains(names, v.Kit) {
+		return nil, fmt.Errorf("cannot release %s: %s", v, strings.TrimSpace(fmt.Sprintf("no kit under the given paths is named %q. %s", v.Kit, words.Suggest(v.Kit, names))))
+	}
+	return slices.DeleteFunc(slices.Clone(kits), func(k Kit) bool { return k.Spec.Name.Value != v.Kit }), nil
+}
+
+func (v Version) checkAgainst(k Kit) error {
+	switch want, got := strings.TrimPrefix(v.Tag, "v"), k.Spec.Version.Value; got {
+	case want:
+		return nil
+	case "":
+		return fmt.Errorf("%s has no version; add version: %q to release it as %s", k.Spec.Path, want, v.Tag)
+	default:
+		return fmt.Errorf("the release is %s, but %s has the version %q; change one to agree with the other", v.Tag, k.Spec.Path, got)
+	}
+}
