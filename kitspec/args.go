@@ -81,7 +81,7 @@ func (k *Kit) resolveArgs(given map[string]string) argValues {
 		fault := k.checkArg(arg)
 		value := argValue{arg.Default.Value, arg.Default.IsSet(), arg}
 		if why := fault(value.text); value.known && why != "" {
-			k.refuse(CodeInvalidValue, arg.Default.Span(), "", "the default of argument %q, %s, %s", arg.Name, words.Quote(value.text), why)
+			k.refuse(CodeInvalidValue, arg.Default.Span(), "", "the default of argument %q %s", arg.Name, why)
 			value.known = false
 		}
 		chosen, isGiven := given[scope+arg.Name]

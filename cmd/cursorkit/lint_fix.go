@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -34,7 +35,7 @@ func (l *linter) fixOne(src *source.Source, kit *kitspec.Kit, opts kitcheck.Opti
 	}
 	if !bytes.Equal(fixed.Kit.Source, kit.Source) {
 		if l.fix.preview {
-			out.diff = textdiff.Unified(kit.Path, specText(kit), specText(fixed.Kit))
+			out.diff = specDiff(kit, fixed.Kit.Source)
 		} else if err := atomicfile.Write(filepath.FromSlash(kit.Path), fixed.Kit.Source, 0o644); err != nil {
 			return err
 		}
@@ -44,10 +45,33 @@ func (l *linter) fixOne(src *source.Source, kit *kitspec.Kit, opts kitcheck.Opti
 	return nil
 }
 
-// specText is for a spec that has been edited, and so is known to decode.
-func specText(kit *kitspec.Kit) string {
-	file, _ := textfile.Decode(kit.Path, kit.Source)
-	return secret.Mask(file.Text)
+// specDiff shows an edit of a kit's spec, with its secrets masked.
+func specDiff(kit *kitspec.Kit, edited []byte) string {
+	var named secret.Set
+	note := func(name string, value kitspec.Text) {
+		if secret.IsValue(name, value.Value) {
+			named.Add(value.Value)
+		}
+	}
+	for _, arg := range kit.Args {
+		note(arg.Name, arg.Default)
+	}
+	variables := kit.Environment.Variables
+	if build := kit.Sandbox.Build; build != nil {
+		variables = slices.Concat(variables, build.Args)
+	}
+	for _, v := range variables {
+		note(v.Name, v.Text)
+	}
+	argv := slices.Concat(kit.Sandbox.Entrypoint, kit.Sandbox.Command, kit.Sandbox.Interactive)
+	for i := 1; i < len(argv); i++ {
+		note(argv[i-1].Value, argv[i])
+	}
+	shown := func(source []byte) string {
+		file, _ := textfile.Decode(kit.Path, source) // both have been loaded, so both decode
+		return named.Mask(secret.Mask(file.Text))
+	}
+	return textdiff.Unified(kit.Path, shown(kit.Source), shown(edited))
 }
 
 func describeFixes(fixed *kitcheck.Fixed, preview bool) string {

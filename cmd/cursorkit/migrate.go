@@ -10,9 +10,8 @@ import (
 	"github.com/cursorkit/cursorkit/internal/atomicfile"
 	"github.com/cursorkit/cursorkit/internal/migrate"
 	"github.com/cursorkit/cursorkit/internal/report"
+	"github.com/cursorkit/cursorkit/internal/secret"
 	"github.com/cursorkit/cursorkit/internal/source"
-	"github.com/cursorkit/cursorkit/internal/textdiff"
-	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
@@ -75,7 +74,7 @@ func migrateKits(c *cli.Context) error {
 			return c.Err()
 		}
 		if err != nil {
-			m.Error, failure = err.Error(), errReported
+			m.Error, failure = secret.Mask(err.Error()), errReported
 		}
 		if !c.Bool("json") {
 			m.print(c)
@@ -101,13 +100,10 @@ func (m *migrated) run(src *source.Source, kit *kitspec.Kit, isPreview bool) err
 	}
 	m.Changed = true
 	for _, note := range outcome.Notes {
-		m.Notes = append(m.Notes, migrationNote{note.Span.File, note.Span.Start.Line, note.Span.Start.Column, note.Message})
+		m.Notes = append(m.Notes, migrationNote{note.Span.File, note.Span.Start.Line, note.Span.Start.Column, secret.Mask(note.Message)})
 	}
 	if isPreview {
-		// Both have been loaded, so both decode.
-		before, _ := textfile.Decode(kit.Path, kit.Source)
-		after, _ := textfile.Decode(kit.Path, outcome.Source)
-		m.Diff = textdiff.Unified(kit.Path, before.Text, after.Text)
+		m.Diff = specDiff(kit, outcome.Source)
 		return nil
 	}
 	path := filepath.Join(src.Dir, filepath.Base(kit.Path))

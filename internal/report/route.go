@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/secret"
 	"github.com/cursorkit/cursorkit/kitspec"
 	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
 )
@@ -49,7 +50,7 @@ func Route(w io.Writer, target netpolicy.Target, route kitspec.Route, asJSON boo
 		Verdict: route.Verdict.String(), Entry: place(route.Entry), Credentials: []injectionJSON{},
 	}
 	for _, c := range route.Credentials {
-		r.Credentials = append(r.Credentials, injectionJSON{c.Service, c.Mechanism, r.Allowed && c.Header != "", c.Header, c.Format, place(c.Host)})
+		r.Credentials = append(r.Credentials, injectionJSON{c.Service, c.Mechanism, r.Allowed && c.Header != "", c.Header, secret.Mask(c.Format), place(c.Host)})
 	}
 	if asJSON {
 		return JSON(w, r)
@@ -70,14 +71,14 @@ func Route(w io.Writer, target netpolicy.Target, route kitspec.Route, asJSON boo
 }
 
 func (c injectionJSON) describe(allowed bool) string {
-	secret := map[kitspec.Mechanism]string{kitspec.MechanismAPIKey: "the API key", kitspec.MechanismOAuth: "the OAuth token"}[c.Mechanism]
+	what := map[kitspec.Mechanism]string{kitspec.MechanismAPIKey: "the API key", kitspec.MechanismOAuth: "the OAuth token"}[c.Mechanism]
 	switch {
 	case !allowed:
 		return "nothing is sent, since the connection is blocked"
-	case secret == "":
+	case what == "":
 		return "nothing is bound, so nothing is sent"
 	case !c.Sent:
-		return secret + " is in use, and is not sent to this host"
+		return what + " is in use, and is not sent to this host"
 	}
-	return fmt.Sprintf("%s is sent as %s: %s", secret, c.Header, strings.Replace(c.Format, "%s", "…", 1))
+	return fmt.Sprintf("%s is sent as %s: %s", what, c.Header, strings.Replace(c.Format, "%s", "…", 1))
 }
