@@ -2,7 +2,8 @@ package kitspec
 
 import (
 	"fmt"
-	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/words"
 )
 
 // An AgentError reports an agent name that a kit cannot be run with.
@@ -28,13 +29,5 @@ func (k *Kit) CheckAgent(ref, agent string) error {
 	if want.Value == "" || want.IsPending() || want.Value == agent {
 		return nil
 	}
-	return &AgentError{Given: agent, Want: want.Value, Command: "sbx run --kit " + shellQuote(ref) + " " + shellQuote(want.Value)}
-}
-
-func shellQuote(word string) string {
-	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789@%+=:,./_-"
-	if word != "" && strings.Trim(word, safe) == "" {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return &AgentError{Given: agent, Want: want.Value, Command: words.Shell([]string{"sbx", "run", "--kit", ref, want.Value})}
 }

@@ -2,6 +2,7 @@ package kitcheck
 
 import (
 	"cmp"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -15,6 +16,23 @@ import (
 // beside returns the name that findings show for a path relative to the spec.
 func beside(kit *kitspec.Kit, name string) string {
 	return kit.Path[:len(kit.Path)-len(path.Base(kit.Path))] + name
+}
+
+// shadowedSpec reports a spec.yml beside the spec.yaml that was read.
+func shadowedSpec(src *source.Source, kit *kitspec.Kit) []lint.Finding {
+	if path.Base(kit.Path) != "spec.yaml" {
+		return nil
+	}
+	if info, err := fs.Lstat(src.FS, "spec.yml"); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	if info, err := fs.Lstat(src.FS, "spec.yaml"); err != nil || info.Mode()&fs.ModeSymlink != 0 {
+		return nil // it may be a link to the other
+	}
+	return []lint.Finding{{
+		Kit: src.Label, Span: startOf(beside(kit, "spec.yml")), Rule: "skipped-file", Severity: lint.Warning,
+		Message: "sbx reads spec.yaml, and never this file", Help: "Merge the two, and delete one.",
+	}}
 }
 
 // dirName returns the name that the author gave the kit's directory, or "".

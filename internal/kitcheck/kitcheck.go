@@ -47,7 +47,7 @@ func Lint(src *source.Source, kit *kitspec.Kit, opts Options) []lint.Finding {
 	if err == nil {
 		in.Dockerfile = dockerfile
 	}
-	findings := applySeverities(lint.Run(in), settings.Severities(src.Dir))
+	findings := applySeverities(append(lint.Run(in), shadowedSpec(src, kit)...), settings.Severities(src.Dir))
 	if errors.Is(err, textfile.ErrTooLarge) {
 		findings = append(findings, lint.Finding{
 			Kit: src.Label, Span: startOf(dockerfile.Path),

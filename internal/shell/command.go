@@ -20,6 +20,8 @@ type Command struct {
 	Context
 	// Stdin is the here-document or piped text that it reads.
 	Stdin Word
+	// Input is the file after <, if there is one.
+	Input Word
 	// Prev and Next are its neighbours in a pipeline.
 	Prev, Next *Command
 

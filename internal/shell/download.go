@@ -20,7 +20,7 @@ func (t *Trace) HiddenDownloadFailures() []HiddenFailure {
 	var hidden []HiddenFailure
 	lastCheck := -1
 	for i, c := range t.Commands {
-		if c.checksAnInstall() {
+		if c.checksAnInstall() || c.takesAProgram() && (c.Errexit || i == len(t.Commands)-1) {
 			lastCheck = i
 		}
 	}
@@ -63,4 +63,14 @@ func (c *Command) checksAnInstall() bool {
 		return c.HasFlag('x', "") || c.HasFlag('s', "") || c.HasFlag('f', "")
 	}
 	return c.Name == "command" || c.Name == "which" || len(c.Args) == 1 && (c.Args[0].Text == "--version" || c.Args[0].Text == "version")
+}
+
+// takesAProgram reports whether the command fails unless a file is in a bin
+// directory, which is where an installer leaves its program.
+func (c *Command) takesAProgram() bool {
+	if c.Tolerated || c.Guarded || !slices.Contains([]string{"mv", "cp", "install"}, c.Name) {
+		return false
+	}
+	files := c.FileOperands()
+	return len(files) == 2 && strings.Contains("/"+files[0].Text, "/bin/")
 }

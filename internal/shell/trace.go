@@ -124,6 +124,7 @@ func (t *tracer) statements(list []*syntax.Stmt, stdin output) output {
 
 func (t *tracer) statement(stmt *syntax.Stmt, stdin output) output {
 	var targets []*syntax.Redirect
+	var input Word
 	for _, redirect := range stmt.Redirs {
 		switch redirect.Op {
 		case syntax.WordHdoc:
@@ -132,8 +133,7 @@ func (t *tracer) statement(stmt *syntax.Stmt, stdin output) output {
 		case syntax.Hdoc, syntax.DashHdoc:
 			stdin = output{Word: t.hereDocument(redirect)}
 		case syntax.RdrIn:
-			t.word(redirect.Word)
-			stdin = unknownOutput()
+			input, stdin = t.word(redirect.Word), unknownOutput()
 		default:
 			targets = append(targets, redirect)
 		}
@@ -141,6 +141,9 @@ func (t *tracer) statement(stmt *syntax.Stmt, stdin output) output {
 	background, tolerated := t.Background, t.Tolerated
 	t.Background, t.Tolerated = background || stmt.Background, tolerated || stmt.Negated
 	out := t.command(stmt.Cmd, stdin)
+	if out.from != nil && input.Text != "" {
+		out.from.Input = input
+	}
 	for _, redirect := range targets {
 		out = t.redirect(redirect, out)
 	}

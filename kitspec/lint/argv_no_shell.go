@@ -30,9 +30,13 @@ func checkArgvs(p *pass) {
 
 func checkArgv(p *pass, argv []kitspec.Text) {
 	const help = `Put the command line in a shell: [sh, -c, "…"].`
+	if checkShellArgv(p, argv) {
+		return
+	}
+	interpreter := slices.IndexFunc(argv, runsScripts)
 	for i, arg := range argv {
 		text := arg.Value
-		if takesCode(argv[:i]) {
+		if i > 0 && takesCode(argv[i-1].Value, 0 <= interpreter && interpreter < i) {
 			return
 		}
 		switch at := variableAt(text); {
@@ -46,6 +50,10 @@ func checkArgv(p *pass, argv []kitspec.Text) {
 			p.report(arg.Span(), help, "%s is passed as an argument, since no shell reads it", words.Quote(text))
 		case strings.HasPrefix(text, "~/") && (i == 0 || isFileTool(argv[0].Value)):
 			p.report(arg.Within(0, 1), "Write "+agentHome+".", "no shell expands ~ here")
+		case i > 0 && isFileTool(argv[0].Value) && strings.HasPrefix(text, "/") && strings.Contains(text, "*") && interpreter != 0:
+			p.report(arg.Span(), help, "no shell expands * here")
+		case i == 0 && strings.Contains(text, "=") && !strings.Contains(text[:strings.Index(text, "=")], "/"):
+			p.report(arg.Span(), "Put env before it.", "this assignment is taken for the program's name")
 		case i == 0 && oneOf(text, "cd", "export", "source", "."):
 			p.report(arg.Span(), help, "%s is part of the shell, not a program", text)
 		default:
@@ -55,19 +63,32 @@ func checkArgv(p *pass, argv []kitspec.Text) {
 	}
 }
 
-// takesCode reports whether what follows these arguments is a script, or has a
-// meaning of its own for "$".
-func takesCode(before []kitspec.Text) bool {
-	if len(before) == 0 {
+// checkShellArgv reports a shell that does not get its script as one argument after -c.
+func checkShellArgv(p *pass, argv []kitspec.Text) (reported bool) {
+	if len(argv) < 2 || !oneOf(path.Base(argv[0].Value), "sh", "bash", "dash") || slices.ContainsFunc(argv, kitspec.Text.IsPending) {
 		return false
 	}
-	last := before[len(before)-1].Value
-	isShellFlag := len(last) <= 5 && strings.HasPrefix(last, "-") && strings.HasSuffix(last, "c")
-	runsScripts := func(arg kitspec.Text) bool {
-		name := path.Base(arg.Value)
-		return strings.HasSuffix(name, "sh") || strings.HasPrefix(name, "python") || oneOf(name, "su", "runuser", "node", "perl", "ruby", "php", "flock")
+	switch first := argv[1].Value; {
+	case len(argv) == 2 && strings.Contains(first, " ") && !strings.ContainsAny(first[:1], "/.-"):
+		p.report(argv[1].Span(), "Put -c before it.", "%s takes this for the name of a file", argv[0].Value)
+	case len(argv) > 3 && oneOf(first, "-c", "-lc", "-ec") && !strings.ContainsAny(argv[2].Value, " $\n") && !strings.HasPrefix(argv[2].Value, "-"):
+		p.report(argv[3].Span(), "Write the whole command line as one item.", "%s runs only %s, without the items after it", argv[0].Value, words.Quote(argv[2].Value))
+	default:
+		return false
 	}
-	return (isShellFlag || last == "-e" || last == "-r") && slices.ContainsFunc(before, runsScripts) ||
+	return true
+}
+
+func runsScripts(program kitspec.Text) bool {
+	name := path.Base(program.Value)
+	return strings.HasSuffix(name, "sh") || strings.HasPrefix(name, "python") || oneOf(name, "su", "runuser", "node", "perl", "ruby", "php", "flock")
+}
+
+// takesCode reports whether what follows an argument is a script, or has a
+// meaning of its own for "$".
+func takesCode(last string, afterInterpreter bool) bool {
+	isShellFlag := len(last) <= 5 && strings.HasPrefix(last, "-") && strings.HasSuffix(last, "c")
+	return (isShellFlag || last == "-e" || last == "-r") && afterInterpreter ||
 		oneOf(path.Base(last), "awk", "sed", "jq", "yq", "grep", "envsubst", "tmux", "screen", "watch", "socat", "ssh", "git", "add")
 }
 

@@ -128,10 +128,10 @@ var notImplemented = Rule{
 var apiKeyUnnamed = Rule{
 	ID: string(kitspec.CodeKeyUnnamed), Severity: Warning, needs: anySpec, run: checkUnnamedKeys,
 	Summary: "An API key has no variable name",
-	Reason:  "A program that looks for its key in the environment finds nothing, and sends no request for the proxy to sign. " +
+	Reason: "A program that looks for its key in the environment finds nothing, and sends no request for the proxy to sign. " +
 		"It is a note for a mixin that only adds hosts to a service of its base.",
-	Bad:     "credentials:\n  - service: acme\n    apiKey:\n      proxyManaged: true",
-	Good:    "credentials:\n  - service: acme\n    apiKey:\n      name: ACME_API_KEY\n      proxyManaged: true",
+	Bad:  "credentials:\n  - service: acme\n    apiKey:\n      proxyManaged: true",
+	Good: "credentials:\n  - service: acme\n    apiKey:\n      name: ACME_API_KEY\n      proxyManaged: true",
 }
 
 func checkUnnamedKeys(p *pass) {

@@ -53,6 +53,7 @@ func (p *pass) traffic() []traffic {
 	for _, file := range p.composed.Files {
 		sandbox.AddFile(file.Path, shell.Unknown, false)
 	}
+	own := ownScripts{pass: p}
 	for i, s := range p.steps {
 		if s.startup && (i == 0 || !p.steps[i-1].startup) {
 			for _, file := range p.composed.Setup.Files {
@@ -60,6 +61,13 @@ func (p *pass) traffic() []traffic {
 			}
 		}
 		follow(traffic{trace: s.Trace, span: s.span}, sandbox.Run(s.Trace))
+		for script := range own.runBy(s) {
+			contacts := sandbox.Run(script.trace)
+			for i := range contacts {
+				contacts[i].Tool += script.where
+			}
+			follow(traffic{trace: script.trace, span: script.span}, contacts)
+		}
 	}
 	return f.traffic
 }
@@ -77,6 +85,8 @@ func (p *pass) baseKind() fetch.Base {
 	case p.image.isTemplate(), base.isTemplate(), p.isCursor && !base.isOfficial(),
 		strings.HasPrefix(base.repository, "sbx/") && strings.HasSuffix(base.repository, "-image"):
 		return fetch.Template
+	case p.allowsOnSomePort("archive.ubuntu.com"): // the author knows the image
+		return fetch.Ubuntu
 	}
 	return fetch.UnknownBase
 }

@@ -11,7 +11,8 @@ var setupHost = Rule{
 	ID: "setup-host", Severity: Warning, needs: wholeSpec, run: checkSetupHosts,
 	Summary: "Setup contacts a host that is not allowed",
 	Reason: "Setup runs under the sandbox's network policy, and under deny-all an unlisted host answers 403. " +
-		"The content often comes from a host that the command does not name: a package index, or the far end of a redirect.",
+		"The content often comes from a host that the command does not name: a package index, or the far end of a redirect. " +
+		"A shell script of the kit that a step runs is read too.",
 	Bad:  allowExample + "[pypi.org]\nsetup:\n  install:\n    - command: pip install yamllint==1.35.1",
 	Good: allowExample + "[pypi.org, files.pythonhosted.org]\nsetup:\n  install:\n    - command: pip install yamllint==1.35.1",
 }

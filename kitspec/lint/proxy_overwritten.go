@@ -18,7 +18,7 @@ func checkProxyOverwritten(p *pass) {
 	for _, s := range p.steps {
 		for _, w := range s.Writes {
 			file := w.Path.Text
-			if !oneOf(file, "/etc/sandbox-persistent.sh", "/etc/environment", agentHome+"/.bashrc", agentHome+"/.profile") && !isUnder(file, "/etc/profile.d") {
+			if !oneOf(file, shellInit, "/etc/environment", agentHome+"/.bashrc", agentHome+"/.profile") && !isUnder(file, "/etc/profile.d") {
 				continue
 			}
 			for line := range strings.Lines(w.Content.Text) {
@@ -33,5 +33,5 @@ func checkProxyOverwritten(p *pass) {
 }
 
 func setsProxy(name string) bool {
-	return oneOf(strings.ToUpper(name), "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE")
+	return isProxyVariable(name) || isTrustVariable(name) || oneOf(name, "NO_PROXY", "no_proxy")
 }

@@ -39,16 +39,18 @@ func whyReserved(v kitspec.Variable) (why, help string, severity Severity) {
 	if strings.Contains(v.Value, "$"+v.Name) || strings.Contains(v.Value, "${"+v.Name) {
 		severity = Note
 	}
+	switch {
+	case isProxyVariable(v.Name):
+		return "is how programs find the sandbox's proxy", "Requests that go round the proxy get no credentials, or are blocked. Delete it.", severity
+	case isTrustVariable(v.Name):
+		return "is how programs come to trust the sandbox's proxy", "Add a certificate with update-ca-certificates in an install step instead.", severity
+	}
 	switch v.Name {
 	case "NO_PROXY", "no_proxy":
 		if isLocalOnly(v.Value) && strings.Contains(v.Value, ".docker.internal") {
 			severity = Note // the usual way to reach a model on the host
 		}
 		return "replaces the list that sbx sets", "Add to it in /etc/sandbox-persistent.sh instead.", severity
-	case "HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", "NODE_USE_ENV_PROXY":
-		return "is how programs find the sandbox's proxy", "Requests that go round the proxy get no credentials, or are blocked. Delete it.", severity
-	case "PROXY_CA_CERT_B64", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "PIP_CERT":
-		return "is how programs come to trust the sandbox's proxy", "Add a certificate with update-ca-certificates in an install step instead.", severity
 	case "JAVA_TOOL_OPTIONS":
 		return "holds Java's proxy settings", "Put your own options in JDK_JAVA_OPTIONS.", severity
 	case "WORKSPACE_DIR", "MCP_GATEWAY_URL", "MCP_SENTINEL_TOKEN_NAME":
@@ -77,4 +79,12 @@ func isLocalOnly(hosts string) bool {
 		}
 	}
 	return true
+}
+
+func isProxyVariable(name string) bool {
+	return oneOf(name, "HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", "NODE_USE_ENV_PROXY")
+}
+
+func isTrustVariable(name string) bool {
+	return oneOf(name, "PROXY_CA_CERT_B64", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "PIP_CERT")
 }

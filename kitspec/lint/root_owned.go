@@ -25,6 +25,9 @@ func checkRootOwned(p *pass) {
 				continue
 			}
 			if given == nil {
+				if p.runsOwnScript() {
+					return
+				}
 				given = p.handedOver()
 				for _, name := range []string{"", "/workspace", "/.bashrc", "/.profile", "/.local"} {
 					existing[agentHome+name] = true
@@ -36,7 +39,7 @@ func checkRootOwned(p *pass) {
 			}
 			if s.user(w.Context) != "root" {
 				markWithParents(existing, file)
-			} else if !reported && !existing[file] && createsOwned(w) && isResolved(file) && !given.covers(file) && !p.runsOwnScript() {
+			} else if !reported && !existing[file] && createsOwned(w) && isResolved(file) && !given.covers(file) {
 				p.report(s.span(w.Path.Range), "Set user: agent on the step, or chown it to agent:agent.",
 					"this step runs as root, so the agent cannot write to %s", showPath(file))
 				reported = true

@@ -12,7 +12,7 @@ import (
 var setupRules = []*Rule{
 	&shellSyntax, &bashism, &downloadPipe, &argvNoShell, &workdirPlaceholder, &installPrompts,
 	&installOrder, &relativePath, &needsRoot, &rootOwned, &rootHome, &notExecutable, &volumeOwner,
-	&stepBlocks, &startupRace, &startupRepeats, &startupPath, &pgrepSelf, &mcpGateway, &proxyOverwritten,
+	&stepBlocks, &startupRace, &startupRepeats, &startupPath, &pgrepSelf, &mcpGateway, &proxyOverwritten, &shellInitReplaced,
 	&portUnreachable, &portIPv6, &toolNotPromised,
 }
 
@@ -63,6 +63,9 @@ func filesNeeded(c *shell.Command) []shell.Word {
 	if strings.Contains(c.Program.Text, "/") {
 		files = append(files, c.Program)
 	}
+	if c.Input.Text != "" {
+		files = append(files, c.Input)
+	}
 	from := func(operands []shell.Word, first, dropLast int) []shell.Word {
 		if len(operands) < first+dropLast {
 			return files
@@ -84,6 +87,14 @@ func filesNeeded(c *shell.Command) []shell.Word {
 		return from(c.Operands(), 1, 0)
 	case c.Name == "tar" && c.HasFlag('x', "--extract"):
 		return append(files, c.Option('f', "--file")...)
+	case c.Tolerated: // the rest are often tried, to see whether the file is there
+	case oneOf(c.Name, "head", "tail", "wc", "sort", "cut", "base64", "sha256sum", "unzip", "grep", "awk"):
+		// Only a path can be told from a pattern, or from an option's value.
+		operands := c.Operands("-d")
+		if oneOf(c.Name, "grep", "awk") && len(operands) > 0 {
+			operands = operands[1:]
+		}
+		return append(files, slices.DeleteFunc(operands, func(w shell.Word) bool { return !w.IsAbs() })...)
 	}
 	return files
 }
