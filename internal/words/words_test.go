@@ -5,7 +5,7 @@ import "testing"
 func TestNearest(t *testing.T) {
 	choices := []string{"environment", "name", "onlyIfMissing", "ports", "sourceURL"}
 	for typed, want := range map[string]string{
-		"environmnet": "environment", "nmae": "name", "only_if_missing": "onlyIfMissing", "sourceUrl": "sourceURL",
+		"envinorment": "environment", "nmae": "name", "only_if_missing": "onlyIfMissing", "sourceUrl": "sourceURL",
 		"port": "ports", "bogus": "", "x": "", "": "",
 	} {
 		if got := Nearest(typed, choices); got != want {

@@ -52,7 +52,7 @@ func checkArgv(p *pass, argv []kitspec.Text) {
 			p.report(arg.Within(0, 1), "Write "+agentHome+".", "no shell expands ~ here")
 		case i > 0 && isFileTool(argv[0].Value) && strings.HasPrefix(text, "/") && strings.Contains(text, "*") && interpreter != 0:
 			p.report(arg.Span(), help, "no shell expands * here")
-		case i == 0 && strings.Contains(text, "=") && !strings.Contains(text[:strings.Index(text, "=")], "/"):
+		case i == 0 && strings.Contains(text, "=") && strings.IndexAny(text, "=/") == strings.Index(text, "="):
 			p.report(arg.Span(), "Put env before it.", "this assignment is taken for the program's name")
 		case i == 0 && oneOf(text, "cd", "export", "source", "."):
 			p.report(arg.Span(), help, "%s is part of the shell, not a program", text)
