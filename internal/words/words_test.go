@@ -5,7 +5,7 @@ import "testing"
 func TestNearest(t *testing.T) {
 	choices := []string{"environment", "name", "onlyIfMissing", "ports", "sourceURL"}
 	for typed, want := range map[string]string{
-		"envinorment": "environment", "nmae": "name", "only_if_missing": "onlyIfMissing", "sourceUrl": "sourceURL",
+		"environmnet": "environment", "nmae": "name", "only_if_missing": "onlyIfMissing", "sourceUrl": "sourceURL", //nolint:misspell // typos are the input
 		"port": "ports", "bogus": "", "x": "", "": "",
 	} {
 		if got := Nearest(typed, choices); got != want {
