@@ -74,6 +74,7 @@ func New(opts Options) *Client {
 		Cache:      auth.NewCache(),
 		Credential: c.orasCredential,
 	}
+	c.transport.signed = c.oras.Do
 	return c
 }
 

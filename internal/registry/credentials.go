@@ -20,6 +20,7 @@ type Credentials struct {
 }
 
 // Named gives an authenticator the source that messages name, such as "DOCKERHUB_TOKEN".
+// A String method of its own does as well.
 func Named(source string, authenticator authn.Authenticator) authn.Authenticator {
 	return named{authenticator, source}
 }
@@ -28,6 +29,8 @@ type named struct {
 	authn.Authenticator
 	source string
 }
+
+func (n named) String() string { return n.source }
 
 func (n named) AuthorizationContext(ctx context.Context) (*authn.AuthConfig, error) {
 	return authn.Authorization(ctx, n.Authenticator)
@@ -46,8 +49,8 @@ func (c *Client) Credentials(ctx context.Context, host string) (Credentials, err
 	if err != nil || *config == (authn.AuthConfig{}) {
 		return Credentials{}, err
 	}
-	if n, ok := authenticator.(named); ok {
-		return Credentials{*config, n.source}, nil
+	if n, ok := authenticator.(fmt.Stringer); ok {
+		return Credentials{*config, n.String()}, nil
 	}
 	return Credentials{*config, "the keychain"}, nil
 }

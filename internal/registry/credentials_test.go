@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 func useDockerConfig(t *testing.T, config string) string {
@@ -49,4 +51,17 @@ func TestCredentialHelper(t *testing.T) {
 	if _, err := c.orasCredential(t.Context(), "gone.test"); err == nil || !strings.Contains(err.Error(), "docker-credential-gone") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestDockerLoginIsReadAgainAfterAMinute(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := New(Options{})
+		for _, step := range []struct{ stored, want string }{{"one", "one"}, {"two", "one"}, {"two", "two"}} {
+			useDockerConfig(t, fmt.Sprintf(`{"auths": {"r.test": {"username": "me", "password": %q}}}`, step.stored))
+			if got, err := c.Credentials(t.Context(), "r.test"); err != nil || got.Password != step.want || got.Source != "Docker's config" {
+				t.Errorf("got %q from %q, %v; want %q", got.Password, got.Source, err, step.want)
+			}
+			time.Sleep(dockerLoginAge * 2 / 3)
+		}
+	})
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	ggcrtransport "github.com/google/go-containerregistry/pkg/v1/remote/transport"
@@ -33,12 +34,34 @@ func isBrokenUpload(err error) bool {
 }
 
 // IsNotFound reports whether the registry answered 404. No other failure means
-// that something is absent.
-func IsNotFound(err error) bool { return status(err) == http.StatusNotFound }
+// that something is absent, nor does a 404 from a token service.
+func IsNotFound(err error) bool { return status(err) == http.StatusNotFound && outsideAPI(err) == nil }
+
+// outsideAPI returns the address that answered with an error, unless that is within a repository.
+func outsideAPI(err error) *url.URL {
+	var asked *url.URL
+	if e, ok := errors.AsType[*ggcrtransport.Error](err); ok && e.Request != nil {
+		asked = firstRequest(e.Request).URL
+	} else if e, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
+		asked = e.URL
+	}
+	if asked == nil || slices.ContainsFunc([]string{"/manifests/", "/blobs/", "/referrers/", "/tags/"}, func(part string) bool {
+		return strings.Contains(asked.Path, part)
+	}) {
+		return nil
+	}
+	return asked
+}
+
+// IsRefusal reports whether the registry understood a write and would not have it.
+func IsRefusal(err error) bool {
+	code := status(err)
+	return code/100 == 4 && code != http.StatusUnauthorized && code != http.StatusNotFound && !isTransientStatus(code) && outsideAPI(err) == nil
+}
 
 // IsUnsupported reports whether the registry answered as one does that lacks an endpoint.
 func IsUnsupported(err error) bool {
-	return errors.Is(err, errdef.ErrUnsupported) || slices.Contains([]int{
+	return errors.Is(err, errdef.ErrUnsupported) || outsideAPI(err) == nil && slices.Contains([]int{
 		http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotAcceptable, http.StatusNotImplemented,
 	}, status(err))
 }
@@ -68,13 +91,32 @@ type explained struct {
 func (e *explained) Error() string { return e.message }
 func (e *explained) Unwrap() error { return e.cause }
 
+// cleartextError is the failure of a call that was made without TLS.
+type cleartextError struct{ error }
+
+func (e cleartextError) Unwrap() error { return e.error }
+
+// withoutTLSProbe leaves the reason why plain HTTP failed, where HTTPS was tried first.
+func withoutTLSProbe(err error) error {
+	if !errors.Is(err, http.ErrSchemeMismatch) {
+		return err
+	}
+	if e, ok := errors.AsType[*ggcrtransport.Error](err); ok {
+		return e
+	}
+	if e, ok := errors.AsType[cleartextError](err); ok {
+		return &url.Error{Err: e}
+	}
+	return err
+}
+
 // Explain rewords an error that either library returned for a call to reg, so
 // that it says what to do next.
 func Explain(reg name.Registry, err error) error {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
-	host := hostName(reg)
+	host, err := hostName(reg), withoutTLSProbe(err)
 	say := func(format string, args ...any) error { return &explained{fmt.Sprintf(format, args...), err} }
 	switch status(err) {
 	case http.StatusUnauthorized:
@@ -82,6 +124,9 @@ func Explain(reg name.Registry, err error) error {
 	case http.StatusForbidden:
 		return say("%s denied access; check the name, and that the account from \"docker login %[1]s\" has the right: %v", host, err)
 	case http.StatusNotFound:
+		if asked := outsideAPI(err); asked != nil {
+			return say("%s%s answered HTTP 404; check that %s is a registry, and that its token service is up", asked.Host, asked.EscapedPath(), host)
+		}
 		return say("%s has no such repository, tag or digest (HTTP 404); check the name", host)
 	case http.StatusTooManyRequests:
 		return say("%s is limiting requests (HTTP 429); sign in with \"docker login %[1]s\", or try later", host)

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net"
 	"net/http"
@@ -28,8 +27,10 @@ type transport struct {
 	notify     func(string)
 	transfer   func(string, int64) (func(int64), func())
 	web        bool // whether it serves something other than registries
-	stall      time.Duration
-	delay      time.Duration
+	// signed sends a request with a fresh login, and follows redirects.
+	signed func(*http.Request) (*http.Response, error)
+	stall  time.Duration
+	delay  time.Duration
 }
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -40,11 +41,16 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	resp, err := t.retry(req)
-	if err != nil {
+	if err != nil && req.URL.Scheme == "http" {
+		return nil, cleartextError{err}
+	} else if err != nil {
 		return nil, err
 	}
+	if req.Header.Get("Range") != "" { // It continues a download that is already looked after.
+		return resp, nil
+	}
 	if isResumable(req, resp) {
-		resp.Body = &resumingBody{ReadCloser: resp.Body, transport: t, req: req, validator: validator(resp)}
+		resp.Body = &resumingBody{ReadCloser: resp.Body, transport: t, req: req, validator: validator(resp), size: resp.ContentLength}
 	}
 	resp.Body = t.meterDownload(req, resp)
 	return resp, nil
@@ -151,66 +157,4 @@ func sleep(ctx context.Context, d time.Duration) error {
 	case <-time.After(d):
 		return nil
 	}
-}
-
-// isResumable reports whether a second request is sure to yield the same bytes.
-func isResumable(req *http.Request, resp *http.Response) bool {
-	return req.Method == http.MethodGet && resp.StatusCode == http.StatusOK && !resp.Uncompressed &&
-		(validator(resp) != "" || strings.Contains(req.URL.Path, "/sha256:"))
-}
-
-func validator(resp *http.Response) string {
-	if tag := resp.Header.Get("ETag"); tag != "" && !strings.HasPrefix(tag, "W/") {
-		return tag
-	}
-	return resp.Header.Get("Last-Modified")
-}
-
-// resumingBody carries on from where a download broke off.
-type resumingBody struct {
-	io.ReadCloser
-	transport *transport
-	req       *http.Request
-	validator string
-	offset    int64
-	resumed   int
-}
-
-func (b *resumingBody) Read(p []byte) (int, error) {
-	for {
-		n, err := b.ReadCloser.Read(p)
-		b.offset += int64(n)
-		if err == nil || errors.Is(err, io.EOF) || b.req.Context().Err() != nil || !b.resume(err) {
-			return n, err
-		}
-		if n > 0 {
-			return n, nil
-		}
-	}
-}
-
-func (b *resumingBody) resume(problem error) bool {
-	if b.resumed++; b.resumed >= maxAttempts {
-		return false
-	}
-	b.transport.report(b.req, problem, fmt.Sprintf("resuming at byte %d", b.offset))
-	req := b.req.Clone(b.req.Context())
-	req.Header.Set("Range", fmt.Sprintf("bytes=%d-", b.offset))
-	resp, err := b.transport.retry(req)
-	if err != nil {
-		return false
-	}
-	ok := resp.StatusCode == http.StatusPartialContent &&
-		strings.HasPrefix(resp.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", b.offset))
-	if resp.StatusCode == http.StatusOK { // The server ignores ranges.
-		_, err := io.CopyN(io.Discard, resp.Body, b.offset)
-		ok = err == nil
-	}
-	if !ok || validator(resp) != b.validator {
-		_ = resp.Body.Close()
-		return false
-	}
-	_ = b.Close()
-	b.ReadCloser = resp.Body
-	return true
 }

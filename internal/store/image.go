@@ -43,7 +43,9 @@ func ReadImage(ctx context.Context, repo Repository, desc ocispec.Descriptor) (v
 	if err != nil {
 		return nil, err
 	}
-	return mutate.AppendManifests(empty.Index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: config.Platform()}}), nil
+	index := mutate.AppendManifests(empty.Index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: config.Platform()}})
+	_, err = index.Digest() // Until then its Image method does not find the image.
+	return index, err
 }
 
 // manifestType reads a manifest's media type, which OCI lets it leave out.

@@ -169,8 +169,12 @@ func forgiveIfTagged(ctx context.Context, repo *orasremote.Repository, desc ocis
 	if refusal == nil || ctx.Err() != nil {
 		return refusal
 	}
-	if current, err := repo.Resolve(ctx, tag); err == nil && current.Digest == desc.Digest {
+	switch current, err := repo.Resolve(ctx, tag); {
+	case err == nil && current.Digest == desc.Digest:
 		return nil
+	case err == nil && registry.IsRefusal(refusal):
+		// The cause stays text, or a 403 would be explained as a bad login.
+		return fmt.Errorf("the registry would not move the tag from %s; if its tags are immutable, exempt this one or use another (%s)", current.Digest, refusal.Error())
 	}
 	return refusal
 }
