@@ -104,7 +104,7 @@ func wantWhole(t *testing.T, desc v1.Descriptor, read func(v1.Descriptor) ([]byt
 		parts = must(v1.ParseIndexManifest(bytes.NewReader(data))).Manifests
 	} else if desc.MediaType.IsImage() {
 		manifest := must(v1.ParseManifest(bytes.NewReader(data)))
-		parts = append(manifest.Layers, manifest.Config)
+		parts = append([]v1.Descriptor{manifest.Config}, manifest.Layers...)
 	}
 	for _, part := range parts {
 		wantWhole(t, part, read)

@@ -3,6 +3,7 @@ package testrig
 import (
 	"io"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -158,9 +159,7 @@ func Rewrite(change func(answer *httptest.ResponseRecorder)) Fault {
 		answer := httptest.NewRecorder()
 		next.ServeHTTP(answer, r)
 		change(answer)
-		for key, values := range answer.Header() {
-			w.Header()[key] = values
-		}
+		maps.Copy(w.Header(), answer.Header())
 		w.WriteHeader(answer.Code)
 		_, _ = answer.Body.WriteTo(w)
 	}
