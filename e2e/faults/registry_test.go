@@ -139,6 +139,7 @@ func TestPassingFaultsAreSurvived(t *testing.T) {
 			"429 after the body":     {match: blobUpload, does: drainThen(testrig.Status(429))},
 			"500":                    {match: anyRequest, does: testrig.Status(500)},
 			"502 after it was done":  {match: anyRequest, does: testrig.Afterwards(testrig.Status(502))},
+			"blob not seen yet":      {match: manifestPut, does: blobUnknown},
 			"reset":                  {match: anyRequest, does: testrig.Reset},
 			"answer lost":            {match: anyRequest, does: testrig.Afterwards(testrig.Reset)},
 			"reset during downloads": {match: blobDownload, does: testrig.Halfway(testrig.Reset)},
@@ -156,6 +157,10 @@ func TestPassingFaultsAreSurvived(t *testing.T) {
 			})
 		}
 	})
+}
+
+func blobUnknown(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+	http.Error(w, `{"errors": [{"code": "MANIFEST_BLOB_UNKNOWN", "message": "blob unknown"}]}`, http.StatusBadRequest)
 }
 
 func drainThen(fault testrig.Fault) testrig.Fault {
@@ -185,6 +190,7 @@ func TestLastingFaultsEndInAnError(t *testing.T) {
 	for want, fault := range map[string]testrig.Fault{
 		"limiting requests":    manifestPut.Gets(testrig.Status(429)),
 		"HTTP 429":             finalPut.Gets(testrig.Status(429, "Retry-After", "21600")),
+		"blob unknown":         manifestPut.Gets(blobUnknown),
 		"HTTP 503":             blobUpload.Gets(testrig.Status(503)),
 		"the upload broke off": blobUpload.Gets(testrig.Reset),
 		"no data for 100ms":    testrig.Stall,

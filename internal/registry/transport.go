@@ -1,6 +1,8 @@
 package registry
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -65,6 +67,8 @@ func (t *transport) retry(req *http.Request) (*http.Response, error) {
 		switch {
 		case err == nil && t.lostToken(req, resp):
 			problem = errors.New("the registry no longer accepts the token (HTTP 401)")
+		case err == nil && missesPart(req, resp):
+			problem = errors.New("the registry does not see all that the manifest names")
 		case err != nil && !isTransient(req, err), err == nil && !isTransientStatus(resp.StatusCode):
 			return resp, err
 		case err == nil:
@@ -115,6 +119,18 @@ func (t *transport) backoff(attempt int) time.Duration {
 // sends them again, but each gets a new token when the upload starts over.
 func (t *transport) lostToken(req *http.Request, resp *http.Response) bool {
 	return resp.StatusCode == http.StatusUnauthorized && t.isUpload(req) && hasBody(req) && req.Header.Get("Authorization") != ""
+}
+
+// missesPart reports a manifest refused for want of a blob. Those are stored first, but
+// distribution loses sight of one while another client commits it too.
+func missesPart(req *http.Request, resp *http.Response) bool {
+	if resp.StatusCode != http.StatusBadRequest || req.Method != http.MethodPut || !strings.Contains(req.URL.Path, "/manifests/") {
+		return false
+	}
+	body := bufio.NewReader(resp.Body)
+	resp.Body = hookedBody{read: body.Read, close: resp.Body.Close}
+	start, _ := body.Peek(body.Size())
+	return bytes.Contains(start, []byte("BLOB_UNKNOWN"))
 }
 
 func (t *transport) isUpload(req *http.Request) bool {
