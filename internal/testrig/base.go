@@ -4,8 +4,11 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"debug/elf"
+	"encoding/binary"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -26,8 +29,10 @@ const (
 )
 
 // BaseImage is a linux/amd64 and linux/arm64 image shaped like Docker's sandbox templates: it
-// runs as agent (uid 1000) in /home/agent/workspace. Both platforms hold this machine's
-// busybox, which must be static, so RUN works for both without an emulator.
+// runs as agent (uid 1000) in /home/agent/workspace, with Ubuntu's and Docker's apt sources and
+// a StubProgram for each part of Docker. Both platforms hold this machine's busybox, which must
+// be static, so RUN works for both without an emulator. On the platform that is not this
+// machine's, /bin/sh is a StubProgram too, and the image's SHELL names busybox instead.
 func BaseImage(t testing.TB) v1.ImageIndex {
 	t.Helper()
 	Need(t, "busybox")
@@ -48,7 +53,7 @@ func BaseImage(t testing.TB) v1.ImageIndex {
 	return baseImage(t, programs)
 }
 
-// BareBaseImage is BaseImage without any program. It needs only Go, and cannot run.
+// BareBaseImage is BaseImage with stubs for its only programs. It needs only Go, and cannot run.
 func BareBaseImage(t testing.TB) v1.ImageIndex {
 	t.Helper()
 	return baseImage(t, nil)
@@ -71,9 +76,27 @@ func baseImage(t testing.TB, programs []entry) v1.ImageIndex {
 		dir("usr/bin", 0o755, 0),
 	}, programs...))
 
+	mirrors := map[string]string{"amd64": "http://archive.ubuntu.com/ubuntu/", "arm64": "http://ports.ubuntu.com/ubuntu-ports/"}
 	var index v1.ImageIndex = empty.Index
 	for _, arch := range []string{"amd64", "arm64"} {
 		img := mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON)
+		own := []entry{
+			dir("etc", 0o755, 0), file("etc/arch", 0o644, 0, arch+"\n"),
+			dir("etc/apt", 0o755, 0), dir("etc/apt/sources.list.d", 0o755, 0),
+			file("etc/apt/sources.list.d/docker.list", 0o644, 0, "deb [arch="+arch+"] https://download.docker.com/linux/ubuntu noble stable\n"),
+			file("etc/apt/sources.list.d/ubuntu.sources", 0o644, 0, "Types: deb\nURIs: "+mirrors[arch]+"\nSuites: noble\nComponents: main\n"),
+			dir("usr", 0o755, 0), dir("usr/bin", 0o755, 0),
+		}
+		for _, name := range []string{"containerd", "docker", "dockerd"} {
+			own = append(own, file("usr/bin/"+name, 0o755, 0, StubProgram(arch)))
+		}
+		var shell []string
+		if programs == nil || arch != runtime.GOARCH {
+			own = append(own, dir("bin", 0o755, 0), file("bin/sh", 0o755, 0, StubProgram(arch)))
+			if programs != nil {
+				shell = []string{"/bin/busybox", "sh", "-c"}
+			}
+		}
 		img, err := mutate.ConfigFile(img, &v1.ConfigFile{
 			OS: "linux", Architecture: arch, RootFS: v1.RootFS{Type: "layers"},
 			Config: v1.Config{
@@ -81,15 +104,26 @@ func baseImage(t testing.TB, programs []entry) v1.ImageIndex {
 				WorkingDir: "/home/agent/workspace",
 				Env:        []string{"PATH=/home/agent/.local/bin:/usr/local/bin:/usr/bin:/bin"},
 				Cmd:        []string{"/bin/sh"},
-				Labels:     map[string]string{"com.docker.sandboxes.flavor": "shell"},
+				Labels:     map[string]string{"com.docker.sandboxes.flavor": "shell", "com.docker.sandboxes.start-docker": "true"},
+				Shell:      shell,
 			},
 		})
 		must(t, err)
-		img, err = mutate.AppendLayers(img, shared, layer(t, []entry{dir("etc", 0o755, 0), file("etc/arch", 0o644, 0, arch+"\n")}))
+		img, err = mutate.AppendLayers(img, shared, layer(t, own))
 		must(t, err)
 		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: img, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: arch}}})
 	}
 	return index
+}
+
+// StubProgram is the ELF header of a program for amd64 or arm64, and nothing more. It cannot run.
+func StubProgram(arch string) string {
+	header, _ := binary.Append(nil, binary.LittleEndian, elf.Header64{
+		Ident: [elf.EI_NIDENT]byte{0x7f, 'E', 'L', 'F', byte(elf.ELFCLASS64), byte(elf.ELFDATA2LSB), byte(elf.EV_CURRENT)},
+		Type:  uint16(elf.ET_EXEC), Version: uint32(elf.EV_CURRENT), Ehsize: 64,
+		Machine: map[string]uint16{"amd64": uint16(elf.EM_X86_64), "arm64": uint16(elf.EM_AARCH64)}[arch],
+	})
+	return string(header)
 }
 
 type entry struct {

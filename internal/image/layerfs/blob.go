@@ -30,10 +30,18 @@ type Store struct {
 	blobs sync.Map // v1.Hash to *blob
 }
 
+// Drafted is an image layer that still has the Draft it was written from,
+// and so never has to be read back.
+type Drafted interface{ Draft() *Draft }
+
 // View returns the file system of layers, lowest first, without reading any.
 func (s *Store) View(layers []v1.Layer) (View, error) {
 	view := make(View, len(layers))
 	for i, layer := range layers {
+		if made, ok := layer.(Drafted); ok {
+			view[i] = made.Draft()
+			continue
+		}
 		digest, err := layer.Digest()
 		if err != nil {
 			return nil, err
@@ -50,12 +58,15 @@ type record struct {
 	Entry Entry
 	Kept  bool // Data is the file's content
 	Data  string
+	// Program is set for an executable file that is not kept.
+	Program *Program
 }
 
 // keep reports whether a file is asked for so often that its content belongs in the listing.
 // A change here needs a new listingVersion.
 func keep(name string, e Entry) bool {
-	return e.Type == tar.TypeReg && e.Size <= maxKeptBytes && (name == "/etc/passwd" || name == "/etc/group")
+	return e.Type == tar.TypeReg && e.Size <= maxKeptBytes &&
+		(name == "/etc/passwd" || name == "/etc/group" || strings.HasPrefix(name, "/etc/apt/sources.list"))
 }
 
 type blob struct {
@@ -90,6 +101,7 @@ func (b *blob) list(ctx context.Context) ([]record, error) {
 		b.store.OnRead(b.digest, size)
 	}
 	var records []record
+	head := make([]byte, headSize)
 	err := b.scan(ctx, func(index int, h *tar.Header, r io.Reader) error {
 		if index >= maxLayerEntries {
 			return fmt.Errorf("it has more than %d entries", maxLayerEntries)
@@ -104,6 +116,11 @@ func (b *blob) list(ctx context.Context) ([]record, error) {
 				return err
 			}
 			rec.Kept, rec.Data = true, string(data)
+		} else if rec.Entry.Type == tar.TypeReg && rec.Entry.Mode&0o111 != 0 {
+			var err error
+			if rec.Program, err = readProgram(r, rec.Entry.Size, head); err != nil {
+				return err
+			}
 		}
 		records = append(records, rec)
 		return nil
@@ -168,7 +185,7 @@ func (b *blob) replay(records []record) *node {
 		case rec.Kept:
 			e.Content = &Bytes{Data: rec.Data}
 		case e.Type == tar.TypeReg:
-			e.Content = &blobFile{blob: b, index: index}
+			e.Content = &blobFile{blob: b, index: index, program: rec.Program}
 		case e.Type == tar.TypeLink:
 			if n, _ := root.find(path.Join("/", e.Link)); n != nil && n.isLeaf() {
 				e = n.entry
@@ -181,8 +198,9 @@ func (b *blob) replay(records []record) *node {
 
 // blobFile is the content of a layer's index'th entry.
 type blobFile struct {
-	blob  *blob
-	index int
+	blob    *blob
+	index   int
+	program *Program
 }
 
 func (f *blobFile) Open(ctx context.Context) (io.ReadCloser, error) {

@@ -13,7 +13,7 @@ import (
 	"github.com/cursorkit/cursorkit/internal/atomicfile"
 )
 
-const listingVersion = 1
+const listingVersion = 2
 
 // listing is the cache's format: gob inside gzip, whose checksum catches damage.
 type listing struct {

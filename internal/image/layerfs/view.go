@@ -78,23 +78,40 @@ type View []Layer
 
 // Lstat reads layers from the top down, and stops at the first that decides.
 func (v View) Lstat(ctx context.Context, name string) (*Entry, error) {
+	e, _, err := v.lookup(ctx, name)
+	return e, err
+}
+
+// Inode is Lstat, but follows a hard link into a lower layer, to the file as it was when the link was made.
+func (v View) Inode(ctx context.Context, name string) (*Entry, error) {
+	for {
+		e, layer, err := v.lookup(ctx, name)
+		if err != nil || e == nil || e.Type != tar.TypeLink {
+			return e, err
+		}
+		v, name = v[:layer], path.Join("/", e.Link)
+	}
+}
+
+// lookup also returns the position of the layer that has the entry.
+func (v View) lookup(ctx context.Context, name string) (*Entry, int, error) {
 	implied := false
-	for _, layer := range slices.Backward(v) {
+	for i, layer := range slices.Backward(v) {
 		if name == "/" {
 			break
 		}
 		root, err := layer.tree(ctx)
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		n, final := root.find(name)
 		if n != nil {
 			implied = implied || n.implied
 			if implied && n.isLeaf() {
-				return nil, fmt.Errorf("%q: %w", name, ErrAmbiguous)
+				return nil, 0, fmt.Errorf("%q: %w", name, ErrAmbiguous)
 			}
 			if n.entry != nil {
-				return n.entry, nil
+				return n.entry, i, nil
 			}
 		}
 		if final {
@@ -102,9 +119,9 @@ func (v View) Lstat(ctx context.Context, name string) (*Entry, error) {
 		}
 	}
 	if implied || name == "/" {
-		return &Entry{Type: tar.TypeDir, Mode: 0o755}, nil
+		return &Entry{Type: tar.TypeDir, Mode: 0o755}, 0, nil
 	}
-	return nil, nil
+	return nil, 0, nil
 }
 
 // ReadDir implements FS.
