@@ -104,7 +104,7 @@ func testEngineBuilds(t *testing.T, name, base string, baseIndex v1.ImageIndex) 
 FROM $BASE AS wanted
 ARG WORDS
 COPY note /note
-SHELL ["/bin/env", "VIA=shell", "/bin/sh", "-c"]
+SHELL ["/bin/env", "VIA=shell", "/bin/ash", "-c"]
 RUN echo "$(cat /etc/arch) $(id -u) $VIA $WORDS $(cat /note)" > /home/agent/ran && echo step $((6*7))
 
 FROM wanted

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cursorkit/cursorkit/internal/audit"
+	"github.com/cursorkit/cursorkit/internal/report"
+	"github.com/cursorkit/cursorkit/internal/sign"
+	"github.com/cursorkit/cursorkit/internal/store"
+)
+
+func verifyCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "verify",
+		Category:  groupRelease,
+		Usage:     "audit a published kit and its image",
+		ArgsUsage: "REF",
+		Description: `REF is a registry reference or oci:DIR:NAME:TAG. Checks the artifact's format, the spec,
+the rules that publish enforces, the image on every platform, and the provenance. Given a
+key or an identity, it has cosign check the signatures too. Nothing from the kit is run.
+
+Example:
+   cursorkit verify ghcr.io/acme/cursor-kit:latest --key cosign.pub`,
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "key", Usage: "require signatures by the public key in `FILE`", TakesFile: true},
+			&cli.StringFlag{Name: "certificate-identity", Usage: "require keyless signatures by `IDENTITY`"},
+			&cli.StringFlag{Name: "certificate-identity-regexp", Usage: "require keyless signatures by an identity that matches `REGEXP`"},
+			&cli.StringFlag{Name: "certificate-oidc-issuer", Usage: "the `URL` of that identity's issuer"},
+			&cli.StringFlag{Name: "certificate-oidc-issuer-regexp", Usage: "a `REGEXP` that the issuer must match"},
+			strictFlag(), jsonFlag(), plainHTTPFlag(),
+		},
+		Action: verify,
+	}
+}
+
+// requiredSigner returns nil if no flag names one. An empty value, as from an unset variable, is an error.
+func requiredSigner(c *cli.Context) (*sign.Verifier, error) {
+	var signer sign.Verifier
+	for name, field := range map[string]*string{
+		"key":                  &signer.Key,
+		"certificate-identity": &signer.Identity, "certificate-identity-regexp": &signer.IdentityRegexp,
+		"certificate-oidc-issuer": &signer.Issuer, "certificate-oidc-issuer-regexp": &signer.IssuerRegexp,
+	} {
+		if *field = c.String(name); *field == "" && c.IsSet(name) {
+			return nil, fmt.Errorf("--%s is empty", name)
+		}
+	}
+	if signer == (sign.Verifier{}) {
+		return nil, nil
+	}
+	return &signer, signer.Validate()
+}
+
+func verify(c *cli.Context) error {
+	if err := wantArgs(c, 1, 1); err != nil {
+		return err
+	}
+	client := registryClient(c)
+	ref, refErr := store.ParseRef(client, c.Args().First())
+	signer, err := requiredSigner(c)
+	if err := cmp.Or(refErr, checkRefArg(c.Args().First()), err); err != nil {
+		return usageError(c, "%v", err)
+	}
+	found, err := audit.Verify(c.Context, client, ref, signer)
+	if err != nil {
+		return fmt.Errorf("cannot verify %s: %w", ref, err)
+	}
+	ok := !found.Has(audit.Failed) && (!c.Bool("strict") || !found.Has(audit.Warning))
+	if c.Bool("json") {
+		err = report.JSON(c.App.Writer, struct {
+			OK bool `json:"ok"`
+			*audit.Report
+		}{ok, found})
+	} else {
+		result(c, "%s@%s", ref.Repository, found.Digest)
+		printAuditResults(c, found.Results)
+	}
+	if err == nil && !ok {
+		return fmt.Errorf("%s did not pass", ref)
+	}
+	return err
+}
+
+func printAuditResults(c *cli.Context, results []audit.Result) {
+	for _, r := range results {
+		message := strings.TrimPrefix(r.Platform+": ", ": ") + r.Message
+		if r.Rule != "" {
+			message += " [" + r.Rule + "]"
+		}
+		result(c, "%-8s %-11s %s", r.Status, r.Check, message)
+		if r.Help != "" {
+			result(c, "%21s= %s", "", r.Help)
+		}
+	}
+}
