@@ -22,6 +22,7 @@ import (
 )
 
 // The level and the block size decide a layer's digest. The number of cores does not.
+// Level 3 is the fastest whose layers are within about a tenth of the size of BuildKit's.
 const (
 	gzipLevel     = 3
 	gzipBlockSize = 1 << 20
@@ -33,7 +34,11 @@ type layer struct {
 	file           string
 	size           int64
 	digest, diffID v1.Hash
+	draft          *layerfs.Draft
 }
+
+// Draft implements layerfs.Drafted, which spares image checks from unpacking the layer again.
+func (l *layer) Draft() *layerfs.Draft { return l.draft }
 
 func (l *layer) Digest() (v1.Hash, error)            { return l.digest, nil }
 func (l *layer) DiffID() (v1.Hash, error)            { return l.diffID, nil }
@@ -66,7 +71,12 @@ func (b *build) layerOf(ctx context.Context, draft *layerfs.Draft) (*layer, erro
 		if err != nil {
 			return nil, err
 		}
-		return b.compress(func(w io.Writer) error { return writeTar(ctx, w, draft, local) })
+		l, err := b.compress(func(w io.Writer) error { return writeTar(ctx, w, draft, local) })
+		if err != nil {
+			return nil, err
+		}
+		l.draft = draft
+		return l, nil
 	})
 }
 

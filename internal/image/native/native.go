@@ -56,6 +56,8 @@ type build struct {
 	scratch string
 	context *contextFS
 	store   *layerfs.Store
+	// lookAhead is for work done early in the hope that the build succeeds. A failed download ends it.
+	lookAhead context.Context
 
 	manifests memo[string, *remote.Descriptor]
 	downloads memo[string, *download]
@@ -121,6 +123,9 @@ func (b *build) planAll() ([]*plan, error) {
 
 func (b *build) runAll(ctx context.Context, plans []*plan) ([]mutate.IndexAddendum, error) {
 	g, ctx := errgroup.WithContext(ctx)
+	var giveUp context.CancelFunc
+	b.lookAhead, giveUp = context.WithCancel(ctx)
+	defer giveUp()
 	slots := make(chan struct{}, parallelDownloads)
 	images := make([]mutate.IndexAddendum, len(plans))
 	for i, p := range plans {
@@ -129,8 +134,12 @@ func (b *build) runAll(ctx context.Context, plans []*plan) ([]mutate.IndexAddend
 			g.Go(func() error {
 				slots <- struct{}{}
 				defer func() { <-slots }()
-				if file, err := b.fetch(ctx, r); err == nil && r.unpack {
-					_, _ = b.members(ctx, file)
+				file, err := b.fetch(ctx, r)
+				if err == nil && r.unpack {
+					_, err = b.members(ctx, file)
+				}
+				if err != nil {
+					giveUp()
 				}
 				return nil
 			})

@@ -85,7 +85,7 @@ func (p *plan) planCopy(s *stage, st *step, line copyLine) error {
 			return err
 		}
 		// Asking now lists the base while downloads are still running. The copy asks again, and reports.
-		_, _, _ = resolve(ctx, e, dest)
+		_, _, _ = resolve(p.lookAhead, e, dest)
 		c := &copier{editor: e, dest: dest, intoDir: intoDir, owner: who, mode: mode}
 		for _, copySource := range sources {
 			if err := copySource(ctx, c); err != nil {
