@@ -100,7 +100,7 @@ func (b *engineBuilder) Build(ctx context.Context, req Request) (*Result, error)
 	if err != nil {
 		return nil, fmt.Errorf("reading what %s built from %s: %w", chosen.name(), req.Dockerfile, err)
 	}
-	return &Result{Index: index, Builder: chosen.name(), Bases: bases}, nil
+	return &Result{Index: index, Builder: chosen.name(), Bases: bases, Downloads: scan.downloads}, nil
 }
 
 func (b *engineBuilder) choose(ctx context.Context, job *engineJob) (engine, error) {

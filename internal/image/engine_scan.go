@@ -25,6 +25,7 @@ import (
 type engineScan struct {
 	unpackLine int
 	bases      []string // sorted
+	downloads  []Input  // those that the engine checks against a --checksum, sorted
 }
 
 // scanForEngine finds nothing in a Dockerfile it cannot parse: another frontend may accept
@@ -54,7 +55,7 @@ func scanEngineSource(source []byte, req Request) (scan engineScan) {
 	stageNamed := func(name string, among []instructions.Stage) int {
 		return slices.IndexFunc(among, func(s instructions.Stage) bool { return name != "" && strings.EqualFold(s.Name, name) })
 	}
-	bases := map[string]bool{}
+	bases, downloads := map[string]bool{}, map[string]v1.Hash{}
 	for _, platform := range req.Platforms {
 		expand := globalArgExpander(shell.NewLex(parsed.EscapeToken), globals, req.BuildArgs, platform)
 		seen := map[int]bool{}
@@ -72,6 +73,7 @@ func scanEngineSource(source []byte, req Request) (scan engineScan) {
 			}
 			seen[stage] = true
 			follow(expand(stages[stage].BaseName), stages[:stage])
+			maps.Copy(downloads, checkedDownloads(shell.NewLex(parsed.EscapeToken), stages[stage], req.BuildArgs, expand))
 			for _, command := range stages[stage].Commands {
 				switch c := command.(type) {
 				case *instructions.AddCommand:
@@ -97,7 +99,7 @@ func scanEngineSource(source []byte, req Request) (scan engineScan) {
 			visit(stageNamed(req.Target, stages))
 		}
 	}
-	scan.bases = slices.Sorted(maps.Keys(bases))
+	scan.bases, scan.downloads = slices.Sorted(maps.Keys(bases)), sortedInputs(downloads)
 	return scan
 }
 
