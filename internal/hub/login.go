@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
+
+	"github.com/cursorkit/cursorkit/internal/registry"
 )
 
 const (
@@ -45,7 +47,7 @@ func (k keychain) ResolveContext(ctx context.Context, target authn.Resource) (au
 	case connection != "" && k.getenv(envIDTokenURL) != "" && k.organisationName() != "":
 		return oidcLogin{k.Account}, nil
 	case token != "" && user != "":
-		return &authn.Basic{Username: user, Password: token}, nil
+		return registry.Named(envToken, &authn.Basic{Username: user, Password: token}), nil
 	case token != "":
 		return nil, fmt.Errorf("%s is set without %s; set both", envToken, envUsername)
 	case connection != "" && k.organisation != "":
