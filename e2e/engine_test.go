@@ -42,7 +42,7 @@ func TestBuildAndLoad(t *testing.T) {
 			reg := testrig.MemoryRegistry(t)
 			kit := t.TempDir()
 			testrig.WriteFile(t, filepath.Join(kit, "spec.yaml"), `{schemaVersion: "2", kind: sandbox, name: loaded, sandbox: {image: "localhost/team/loaded:1"}}`)
-			testrig.WriteFile(t, filepath.Join(kit, "Dockerfile"), "FROM "+reg.Push(t, "base:1", testrig.BaseImage(t))+"\nCOPY <<EOF /note\nloaded\nEOF\n")
+			testrig.WriteFile(t, filepath.Join(kit, "Dockerfile"), "FROM "+reg.Push(t, "base:1", testrig.BaseImage(t))+"\nLABEL com.docker.sandboxes.flavor=loaded\nCOPY <<EOF /note\nloaded\nEOF\n")
 			env := testrig.NoEngines(t)
 			if engine == "docker" {
 				env = append(env, "DOCKER_HOST="+testrig.StartDocker(t))

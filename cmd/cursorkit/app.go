@@ -37,6 +37,7 @@ func commands() []*cli.Command {
 		pullCommand(),
 		publishCommand(),
 		listCommand(),
+		verifyCommand(),
 
 		slugCommand(),
 		trustCommand(),

@@ -19,7 +19,7 @@ func buildCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "build",
 		Category:  groupRelease,
-		Usage:     "build a kit's image",
+		Usage:     "build and check a kit's image",
 		ArgsUsage: "KIT",
 		Description: `Builds the kit's Dockerfile into oci:dist:<name>-image:latest. One without RUN needs no
 Docker. With --push or --load, the default name is the spec's sandbox.image.

@@ -15,6 +15,7 @@ import (
 	"github.com/cursorkit/cursorkit/internal/release"
 	"github.com/cursorkit/cursorkit/internal/report"
 	"github.com/cursorkit/cursorkit/internal/secret"
+	"github.com/cursorkit/cursorkit/internal/sign"
 	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/internal/store"
 	"github.com/cursorkit/cursorkit/internal/words"
@@ -40,6 +41,8 @@ Examples:
 			tagFlag("the dated tag and latest"),
 			&cli.StringFlag{Name: "release", Usage: "publish `KIT/vX.Y.Z` alone, with its image pinned, and leave latest as it is"},
 			switchFlag("pin-image", "name the image by digest in the published spec"),
+			switchFlag("sign", "sign the image and the kit with cosign: keyless, or with --key"),
+			&cli.StringFlag{Name: "key", Usage: "sign with `KEY`: a file, or any other key that cosign takes", TakesFile: true},
 			switchFlag("dry-run", "build and check everything, and write nothing to DEST"),
 		),
 		Action: publish,
@@ -88,6 +91,16 @@ func parseReleaseOptions(c *cli.Context, client *registry.Client, to string) (op
 		if opts.Release, err = release.ParseVersion(c.String("release")); err != nil {
 			return opts, usageError(c, "%v", err)
 		}
+	}
+	switch signs := c.Bool("sign"); {
+	case c.IsSet("key") && !signs:
+		return opts, usageError(c, "--key needs --sign")
+	case c.IsSet("key") && c.String("key") == "":
+		return opts, usageError(c, "--key is empty; leave it out to sign keyless")
+	case signs && opts.To.Local():
+		return opts, usageError(c, "--sign: %v", sign.ErrLayout)
+	case signs:
+		opts.Signer = &sign.Signer{Key: c.String("key")}
 	}
 	opts.Build, err = parseBuildOptions(c)
 	return opts, err

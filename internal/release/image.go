@@ -164,11 +164,16 @@ func (p *Publisher) buildAlone(ctx context.Context, k Kit, opts BuildOptions, de
 	return built, err
 }
 
+// build builds the image and checks it.
 func (j job) build(ctx context.Context, builder string, req image.Request) (*image.Result, error) {
 	j.progress(j.kit, "building %s", req.Dockerfile)
 	req.Created, req.WorkDir = j.created, j.workDir
 	req.Progress = func(line string) { j.progress(j.kit, "%s", line) }
-	return image.Build(ctx, j.Client, builder, req)
+	built, err := image.Build(ctx, j.Client, builder, req)
+	if err != nil {
+		return nil, err
+	}
+	return built, j.checkImage(ctx, built.Index)
 }
 
 func (j job) writeImage(ctx context.Context, index v1.ImageIndex, refs []store.Ref) (*Written, error) {

@@ -15,6 +15,7 @@ import (
 	"github.com/cursorkit/cursorkit/internal/hub"
 	"github.com/cursorkit/cursorkit/internal/image"
 	"github.com/cursorkit/cursorkit/internal/kitcheck"
+	"github.com/cursorkit/cursorkit/internal/sign"
 	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/internal/store"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -31,6 +32,7 @@ type Options struct {
 	PinImage bool      // name the image by digest in the published spec
 	DryRun   bool
 	Build    BuildOptions
+	Signer   *sign.Signer // nil signs nothing
 	Hub      *hub.Account // uploads the overviews; nil unless To is on Docker Hub
 }
 
@@ -48,7 +50,8 @@ type plannedKit struct {
 	Kit
 	refusal  error
 	build    *image.Request  // nil if there is no image to build
-	history  *source.History // nil unless a commit holds the sources as they are
+	history  *source.History // nil outside Git
+	dirty    bool            // the sources are not as they were committed
 	image    target
 	artifact target
 }
@@ -64,6 +67,12 @@ func (p *Publisher) Plan(ctx context.Context, kits []Kit, opts Options) (_ *Plan
 	}
 	if err := checkNames(kits); err != nil {
 		return nil, err
+	}
+	// A dry run has no secrets to try.
+	if opts.Signer != nil && !opts.DryRun {
+		if err := opts.Signer.Check(ctx); err != nil {
+			return nil, err
+		}
 	}
 	plan := &Plan{opts: opts}
 	var group errgroup.Group
@@ -169,8 +178,7 @@ func (k *plannedKit) findBuild(opts BuildOptions) (err error) {
 }
 
 func (p *Publisher) chooseTags(ctx context.Context, k *plannedKit, opts Options) error {
-	var undated error
-	k.history, undated = k.committed(ctx)
+	undated := k.readHistory(ctx)
 	// A release leaves the rolling tag alone.
 	moving := []string{cmp.Or(opts.Release.Tag, opts.Latest, store.DefaultTag)}
 	switch {
@@ -195,24 +203,21 @@ func (p *Publisher) chooseTags(ctx context.Context, k *plannedKit, opts Options)
 	return nil
 }
 
-// committed returns the kit's history, or why no commit holds its sources as they are.
-func (k *plannedKit) committed(ctx context.Context) (*source.History, error) {
+// readHistory fails unless a commit holds the kit's sources as they are.
+func (k *plannedKit) readHistory(ctx context.Context) (err error) {
 	var build source.Build
 	if k.build != nil {
 		build = source.Build{Dockerfile: k.build.Dockerfile, Context: k.build.Context}
 	}
-	history, err := k.Source.History(ctx, build)
-	if err != nil {
-		return nil, err
+	if k.history, err = k.Source.History(ctx, build); err != nil {
+		return err
 	}
-	files, err := history.Uncommitted(ctx)
-	if err != nil {
-		return nil, err
-	}
+	files, err := k.history.Uncommitted(ctx)
 	if len(files) > 0 {
-		return nil, fmt.Errorf("it has uncommitted changes (%s)", someOf(files))
+		err = fmt.Errorf("it has uncommitted changes (%s)", someOf(files))
 	}
-	return history, nil
+	k.dirty = err != nil
+	return err
 }
 
 func someOf(files []string) string {

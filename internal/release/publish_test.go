@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	ggcrregistry "github.com/google/go-containerregistry/pkg/registry"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
@@ -25,7 +26,8 @@ import (
 	"github.com/cursorkit/cursorkit/kitspec/lint"
 )
 
-const dockerfile = "FROM scratch\nCOPY spec.yaml /\n"
+// dockerfile passes the image checks, once rig.kit has put in the base.
+const dockerfile = "FROM BASE\nCOPY spec.yaml /\nLABEL com.docker.sandboxes.flavor=a\n"
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -43,17 +45,28 @@ type rig struct {
 	*Publisher
 	t    *testing.T
 	host string
+	base string
 
 	mu     sync.Mutex
 	writes []string
 	refuse string // writes to paths with this in them fail
+	// intercept sees each request first, and answers it unless it returns 0.
+	intercept func(*http.Request) (status int)
 }
 
 func newRig(t *testing.T) *rig {
 	t.Setenv("DOCKER_CONFIG", filepath.Dir(testrig.WriteFile(t, filepath.Join(t.TempDir(), "config.json"), "{}")))
-	r := &rig{t: t, Publisher: &Publisher{Client: registry.New(registry.Options{}), SourceDateEpoch: "1700000000"}}
+	r := &rig{t: t, Publisher: &Publisher{Client: registry.New(registry.Options{RetryDelay: time.Millisecond}), SourceDateEpoch: "1700000000"}}
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	r.base = testrig.MemoryRegistry(t).Push(t, "base:1", testrig.BareBaseImage(t))
 	inner := ggcrregistry.New(ggcrregistry.Logger(log.New(io.Discard, "", 0)))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if r.intercept != nil {
+			if status := r.intercept(req); status != 0 {
+				w.WriteHeader(status)
+				return
+			}
+		}
 		if req.Method != http.MethodGet && req.Method != http.MethodHead {
 			r.mu.Lock()
 			// Opening an upload and dropping it is how the right to push is proved.
@@ -77,8 +90,12 @@ func (r *rig) kit(dirName, spec, dockerfile string) Kit {
 	dir := filepath.Join(r.t.TempDir(), dirName)
 	testrig.WriteFile(r.t, filepath.Join(dir, "spec.yaml"), spec)
 	if dockerfile != "" {
-		testrig.WriteFile(r.t, filepath.Join(dir, "Dockerfile"), dockerfile)
+		testrig.WriteFile(r.t, filepath.Join(dir, "Dockerfile"), strings.ReplaceAll(dockerfile, "BASE", r.base))
 	}
+	return r.open(dir)
+}
+
+func (r *rig) open(dir string) Kit {
 	src := must(source.Open(r.t.Context(), nil, dir))
 	return Kit{Source: src, Spec: must(kitspec.Load(src.FS, kitspec.Options{}))}
 }
@@ -150,14 +167,15 @@ func TestRefusedKitWritesNothingAndStopsNoOther(t *testing.T) {
 		r.kit("invalid", sandboxSpec("invalid", "x")+"unknown: 1\n", dockerfile),
 		r.kit("elsewhere", sandboxSpec("moved", "x"), dockerfile),
 		r.kit("unbuilt", sandboxSpec("unbuilt", "x"), "FROM scratch\nCOPY missing /\n"),
-		r.kit("denied", sandboxSpec("denied", "x"), dockerfile),
+		r.kit("denied", sandboxSpec("denied", "x"), dockerfile+"LABEL com.docker.sandboxes.flavor=denied\n"),
+		r.kit("a", sandboxSpec("a", "x"), dockerfile+"USER 0:0\n"),
 		r.kit("any-name", sandboxSpec("fine", "x"), ""))
-	for i, want := range []string{"cursor-", "enforces", "directory of its own name", "missing", "docker login"} {
+	for i, want := range []string{"cursor-", "enforces", "directory of its own name", "missing", "403", `linux/amd64, linux/arm64: the image's user "0:0" is root`} {
 		if !strings.Contains(outcomes[i].Error, want) || outcomes[i].Artifact != nil {
 			t.Errorf("got %+v, want %q", outcomes[i], want)
 		}
 	}
-	if fine := outcomes[5]; r.publishedSpec(fine) != sandboxSpec("fine", "x") || fine.Image != nil {
+	if fine := outcomes[6]; r.publishedSpec(fine) != sandboxSpec("fine", "x") || fine.Image != nil {
 		t.Errorf("got %+v", fine)
 	}
 	for _, path := range r.writes {
@@ -186,7 +204,7 @@ func TestTwoKitsWithOneDestination(t *testing.T) {
 func TestFlagsOverrideSandboxBuild(t *testing.T) {
 	r := newRig(t)
 	k := r.kit("a", sandboxSpec("a", "x")+"  build: {context: img, dockerfile: D, target: one, args: {A: spec, B: spec}, platforms: [linux/arm64]}\n", "")
-	testrig.WriteFile(t, filepath.Join(k.Source.Dir, "img", "D"), "FROM scratch AS one\nARG A B\nLABEL got=one,$A,$B\nFROM scratch AS two\nARG A B\nLABEL got=two,$A,$B\n")
+	testrig.WriteFile(t, filepath.Join(k.Source.Dir, "img", "D"), "FROM "+r.base+" AS one\nARG A B\nLABEL com.docker.sandboxes.flavor=a got=one,$A,$B\nFROM one AS two\nARG A B\nLABEL got=two,$A,$B\n")
 	for want, opts := range map[string]BuildOptions{
 		"one,spec,spec [linux/arm64]": {},
 		"two,spec,flag [linux/amd64]": {Target: "two", Args: map[string]string{"B": "flag"}, Platforms: must(ParsePlatforms([]string{"linux/amd64, linux/amd64"}))},

@@ -42,7 +42,10 @@ func (p *publication) checkReusedImage(ctx context.Context, desc ocispec.Descrip
 			return nil, fmt.Errorf("it has no %s image, and is never overwritten; make a new commit, or choose a tag with --tag", want)
 		}
 	}
-	return platforms, nil
+	if build := p.opts.Build; len(build.Args) > 0 || build.Target != "" {
+		p.progress(p.kit, "warning: the image stays as it was built, whatever --build-arg and --target now say")
+	}
+	return platforms, p.checkImage(ctx, index)
 }
 
 // covers lets a variant go unsaid, since builders differ on writing arm64/v8.
@@ -84,6 +87,9 @@ func (p *Publisher) resumeRelease(ctx context.Context, k *plannedKit, opts Optio
 		if k.build != nil && !opts.To.Local() {
 			if pinned == nil {
 				return releaseTaken(k.artifact, "a kit with a different image")
+			}
+			if err := k.checkBuiltFromSameSources(ctx, *pinned); err != nil {
+				return err
 			}
 			k.image.fixed, k.image.held = "", pinned
 			if spec, err = k.specNaming(p.imageName(k, opts, *pinned)); err != nil {

@@ -1,0 +1,132 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"github.com/cursorkit/cursorkit/internal/image"
+	"github.com/cursorkit/cursorkit/internal/imagecheck"
+	"github.com/cursorkit/cursorkit/internal/provenance"
+	"github.com/cursorkit/cursorkit/internal/words"
+)
+
+// checkImage shows the warnings, and fails on any other problem.
+func (j job) checkImage(ctx context.Context, index v1.ImageIndex) error {
+	j.progress(j.kit, "checking the image")
+	problems, err := imagecheck.Check(ctx, j.kit.Spec, index)
+	if err != nil {
+		return err
+	}
+	var failures []string
+	for _, problem := range mergePlatforms(problems) {
+		text := fmt.Sprintf("%s [%s]", problem.Message, problem.Check)
+		if problem.Platform != "" {
+			text = problem.Platform + ": " + text
+		}
+		if problem.Help != "" {
+			text += "\n    = " + problem.Help
+		}
+		if problem.Warning {
+			j.progress(j.kit, "warning: %s", text)
+		} else {
+			failures = append(failures, text)
+		}
+	}
+	if len(failures) > 0 {
+		return fmt.Errorf("the image fails %s:\n  %s", words.Count(len(failures), "check"), strings.Join(failures, "\n  "))
+	}
+	return nil
+}
+
+// mergePlatforms makes one problem of those that differ only in their platform.
+func mergePlatforms(problems []imagecheck.Problem) (merged []imagecheck.Problem) {
+	for _, problem := range problems {
+		i := slices.IndexFunc(merged, func(other imagecheck.Problem) bool {
+			other.Platform = problem.Platform
+			return other == problem
+		})
+		if i < 0 {
+			merged = append(merged, problem)
+		} else {
+			merged[i].Platform += ", " + problem.Platform
+		}
+	}
+	return merged
+}
+
+func (p *publication) sourceFacts(ctx context.Context) provenance.Facts {
+	history := p.planned.history
+	if history == nil {
+		return provenance.Facts{}
+	}
+	return provenance.Facts{Source: history.Origin(ctx), Commit: history.Commit, Path: history.Dir, Dirty: p.planned.dirty}
+}
+
+func (p *publication) imageFacts(ctx context.Context) (provenance.Facts, error) {
+	platforms, err := platformsOf(p.built.Index)
+	facts := p.sourceFacts(ctx)
+	facts.Builder, facts.Bases, facts.Downloads = p.built.Builder, p.built.Bases, p.built.Downloads
+	facts.Target, facts.BuildArgs, facts.Platforms = p.planned.build.Target, p.planned.build.BuildArgs, platformNames(platforms)
+	return facts, err
+}
+
+func (p *publication) kitFacts(ctx context.Context) (provenance.Facts, error) {
+	facts := p.sourceFacts(ctx)
+	if p.outcome.Image == nil {
+		return facts, nil
+	}
+	hash, err := v1.NewHash(p.outcome.Image.Digest)
+	facts.Image = &image.Input{Name: subjectName(p.planned.image), Digest: hash}
+	return facts, err
+}
+
+// subjectName keeps the path of a layout, which is this machine's own business, out of provenance.
+func subjectName(t target) string {
+	name := t.repo.String()
+	if strings.HasPrefix(name, "oci:") {
+		return name[strings.LastIndexByte(name, ':')+1:]
+	}
+	return name
+}
+
+// completeProvenance serves a manifest that this run did not make. One that has
+// no provenance gets what its tag vouches for: the source, and nothing of the build.
+func (p *publication) completeProvenance(ctx context.Context, t target, desc ocispec.Descriptor) error {
+	found, err := provenance.Find(ctx, t.repo, desc)
+	if err != nil || slices.ContainsFunc(found, func(s provenance.Statement) bool { return s.Describes(desc.Digest) }) {
+		return err
+	}
+	return provenance.Attach(ctx, t.repo, desc, subjectName(t), p.sourceFacts(ctx))
+}
+
+// checkBuiltFromSameSources asks a released image's provenance for its commit, and Git for what changed since.
+func (k *plannedKit) checkBuiltFromSameSources(ctx context.Context, desc ocispec.Descriptor) error {
+	if k.history == nil {
+		return nil
+	}
+	statements, err := provenance.Find(ctx, k.image.repo, desc)
+	for _, statement := range statements {
+		_, commit := statement.Source()
+		if commit == "" {
+			continue
+		}
+		// Changes that no commit held then cannot be compared now.
+		if commit == k.history.Commit && statement.Predicate.BuildDefinition.ExternalParameters.Dirty {
+			return nil
+		}
+		switch files, unknown := k.history.DiffersFrom(ctx, commit); {
+		case unknown != nil:
+			err = fmt.Errorf("cannot tell whether %s holds this kit: %w", k.artifact.ref(k.artifact.fixed), unknown)
+		case len(files) > 0:
+			err = releaseTaken(k.artifact, fmt.Sprintf("a different kit (%s changed since)", someOf(files)))
+		default:
+			return nil
+		}
+	}
+	return err
+}

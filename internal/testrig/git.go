@@ -1,0 +1,24 @@
+package testrig
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+// Git runs git in dir, apart from the user's settings, and returns what it prints.
+func Git(t testing.TB, dir string, args ...string) string {
+	t.Helper()
+	Need(t, "git")
+	env := []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}
+	return strings.TrimSpace(Run(t, env, "git", append([]string{"-C", dir, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...))
+}
+
+// Commit commits all that is in dir, in a new repository if need be, and returns the commit.
+func Commit(t testing.TB, dir string) string {
+	t.Helper()
+	Git(t, dir, "init", "--quiet")
+	Git(t, dir, "add", "--all")
+	Git(t, dir, "commit", "--quiet", "--allow-empty", "--message", "test")
+	return Git(t, dir, "rev-parse", "HEAD")
+}
