@@ -16,6 +16,17 @@ func TestBareWordIsNotARegistry(t *testing.T) {
 	}
 }
 
+func TestHubNamespace(t *testing.T) {
+	for ref, want := range map[string]string{
+		"docker.io/acme": "acme", "oci://index.docker.io/acme/kit:v1": "acme", "acme/kit": "acme",
+		"docker.io": "", "ghcr.io/acme": "", "localhost/acme": "", "oci:out/dist": "", "": "",
+	} {
+		if got := hubNamespace(ref); got != want {
+			t.Errorf("%q gave %q, want %q", ref, got, want)
+		}
+	}
+}
+
 func TestScriptsOnARealRegistry(t *testing.T) {
 	testrig.Need(t, "oras", "skopeo", "crane", "sh")
 	reg := testrig.StartAuthRegistry(t)
