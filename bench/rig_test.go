@@ -35,7 +35,7 @@ displayName: Bench
 description: A large package on a large base.
 sandbox:
   image: localhost:5000/bench/bench-image:latest
-  entrypoint: [/opt/agent/dist-package/cursor-agent]
+  entrypoint: [/opt/agent/dist-package/node]
 `
 )
 
@@ -100,9 +100,14 @@ func (r *rig) run(env []string, argv ...string) sample {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = slices.Concat(os.Environ(), r.registry.Env(), env), &output, &output
 	syscall.Sync() // or this run would pay for the last one's writes
+	defer func() {
+		if cmd.ProcessState != nil && !cmd.ProcessState.Success() {
+			r.b.Fatalf("%q failed:\n%s", argv, &output)
+		}
+	}()
 	s := measure(r.b, cmd)
-	if !cmd.ProcessState.Success() {
-		r.b.Fatalf("%q failed:\n%s", argv, &output)
+	if testing.Verbose() {
+		r.b.Logf("%s took %.2fs", filepath.Base(argv[0]), s.wall.Seconds())
 	}
 	return s
 }
@@ -139,7 +144,7 @@ func (r *rig) buildah() sample {
 	// The tests' vfs driver would copy the whole base for each layer.
 	buildah := []string{"buildah", "--storage-driver", "overlay", "--storage-opt", "overlay.skip_mount_home=true"}
 	built := r.run(env, slices.Concat(buildah, []string{"build", "--jobs", "2", "--platform", bothPlatforms, "--manifest", "localhost/bench", context})...)
-	pushed := r.run(env, slices.Concat(buildah, []string{"manifest", "push", "--all", "localhost/bench", "docker://" + r.image()})...)
+	pushed := r.run(env, slices.Concat(buildah, []string{"manifest", "push", "--all", "--tls-verify=false", "localhost/bench", "docker://" + r.image()})...)
 	return sample{wall: built.wall + pushed.wall}
 }
 
