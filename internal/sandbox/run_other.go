@@ -1,0 +1,16 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+)
+
+// Probe reports what this machine can enforce.
+func Probe(context.Context) Support {
+	return Support{Err: fmt.Errorf("%w: it needs Linux; use WSL2 on Windows, or a Linux VM or a Docker Sandbox on macOS", ErrUnavailable)}
+}
+
+// Run refuses, since only Linux can confine a command.
+func Run(ctx context.Context, _ Spec, _ Command) (Result, error) {
+	return Result{}, Probe(ctx).Err
+}
