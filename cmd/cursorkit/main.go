@@ -45,14 +45,17 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		return 0
 	}
-	if ctx.Err() != nil {
+	exit, hasCode := errors.AsType[*exitError](err)
+	// A code with no message is the status of a command that got the signal too.
+	passedOn := hasCode && exit.message == "" && exit != errReported
+	if ctx.Err() != nil && !passedOn {
 		fmt.Fprintln(stderr, "cursorkit: interrupted")
 		return exitInterrupted
 	}
 	if err.Error() != "" {
 		fmt.Fprintln(stderr, "cursorkit:", report.CleanLines(secret.Mask(err.Error())))
 	}
-	if exit, ok := errors.AsType[*exitError](err); ok {
+	if hasCode {
 		return exit.code
 	}
 	return exitFailed

@@ -1,0 +1,304 @@
+package sandbox
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// maxMounts keeps within bubblewrap's limit of 9,000 arguments.
+const maxMounts = 2500
+
+// A layout is the file system that a command sees. Its paths have no links in them.
+type layout struct {
+	workspace, home string
+	// granted is what the spec makes writable, apart from temp.
+	granted []string
+	// mounts says whether each path is writable. The longest that covers a file decides.
+	mounts map[string]bool
+	// visible maps each readable path to its source, if not everything is readable.
+	visible map[string]string
+	scanned map[string]place
+	// protected is what the scan found at the start, sorted.
+	protected []string
+	holds     []*hold
+}
+
+// plan works out the mounts, and makes the placeholders. Call release even if it fails.
+func (l *layout) plan(spec Spec) (err error) {
+	if l.workspace, err = realDir(spec.Workspace); err != nil {
+		return fmt.Errorf("cannot use the workspace: %w", err)
+	}
+	l.home, _ = os.UserHomeDir()
+	if err := l.grant(spec); err != nil {
+		return err
+	}
+	if err := l.protectWorkspace(); err != nil {
+		return err
+	}
+	guarded := slices.Clone(spec.Guarded)
+	if l.home != "" {
+		guarded = append(guarded, "~/.cursor/sandbox.json")
+	}
+	for _, file := range guarded {
+		if err := l.guard(l.absolute(file)); err != nil {
+			return err
+		}
+	}
+	if spec.WorkspaceReadsOnly {
+		l.limitReads(spec.Readable)
+	}
+	return nil
+}
+
+func realDir(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	if _, err := os.Stat(path + "/"); err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+func (l *layout) absolute(path string) string {
+	if l.home != "" && within(path, "~") {
+		path = l.home + path[1:]
+	}
+	return absolute(l.workspace, path)
+}
+
+func (l *layout) writable(path string) bool {
+	for ; ; path = filepath.Dir(path) {
+		if writable, ok := l.mounts[path]; ok || path == "/" {
+			return writable
+		}
+	}
+}
+
+func (l *layout) grant(spec Spec) error {
+	l.mounts, l.scanned = map[string]bool{}, map[string]place{}
+	if !spec.NoTempWrite {
+		for _, dir := range []string{"/tmp", "/var/tmp", os.TempDir()} {
+			if dir, err := filepath.EvalSymlinks(dir); err == nil && filepath.IsAbs(dir) && dir != "/" && !within(dir, l.workspace) && !l.writable(dir) {
+				l.mounts[dir] = true
+			}
+		}
+	}
+	grant := func(path string) { l.mounts[path], l.granted = true, append(l.granted, path) }
+	l.mounts[l.workspace] = false
+	if !spec.ReadOnly {
+		grant(l.workspace)
+	}
+	if git := outsideGitDir(l.workspace); git != "" {
+		if l.mounts[git] = false; !spec.ReadOnly {
+			grant(git)
+			l.scanned[git] = inGit
+		}
+	}
+	for _, path := range spec.Writable {
+		target, err := resolve(l.absolute(path), l.writable)
+		if err != nil {
+			return fmt.Errorf("the writable path %s leads through a link that a confined command could change; name its target instead", path)
+		}
+		if exists(target) && !(spec.ReadOnly && target == l.workspace) {
+			grant(target)
+		}
+	}
+	if slices.ContainsFunc(l.granted, func(path string) bool { return within(path, l.workspace) }) {
+		l.scanned[l.workspace] = inTree
+	}
+	return nil
+}
+
+// seal makes a path read-only, with all that is beneath it.
+func (l *layout) seal(path string) {
+	maps.DeleteFunc(l.mounts, func(mount string, _ bool) bool { return within(mount, path) })
+	if l.writable(path) {
+		l.mounts[path] = false
+	}
+}
+
+// sealDir makes a directory read-only, with a placeholder if it is missing.
+// The subfolders that stay allows remain as writable as they were.
+func (l *layout) sealDir(dir string, stay func(name string) bool) error {
+	if l.writable(dir) {
+		h, err := holdDir(dir)
+		if err != nil {
+			return err
+		}
+		if h != nil {
+			l.holds = append(l.holds, h)
+		}
+	}
+	if !exists(dir) {
+		return nil
+	}
+	kept := map[string]bool{}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if path := filepath.Join(dir, entry.Name()); entry.IsDir() && stay(entry.Name()) {
+			kept[path] = l.writable(path)
+			for mount, writable := range l.mounts {
+				if within(mount, path) {
+					kept[mount] = writable
+				}
+			}
+		}
+	}
+	l.seal(dir)
+	maps.Copy(l.mounts, kept)
+	return nil
+}
+
+func (l *layout) protectWorkspace() error {
+	for _, name := range []string{".cursor", ".claude", ".vscode"} {
+		stay := func(sub string) bool { return name != ".vscode" && slices.Contains(writableSubfolders(), sub) }
+		if err := l.sealDir(filepath.Join(l.workspace, name), stay); err != nil {
+			return err
+		}
+	}
+	var links []string
+	if l.protected, links = findProtected(l.scanned); len(links) > 0 {
+		return linkError(links[0])
+	}
+	if len(l.protected) > 4*maxMounts {
+		return l.tooMany()
+	}
+	for _, path := range l.protected {
+		l.seal(path)
+	}
+	return nil
+}
+
+func (l *layout) tooMany() error {
+	return fmt.Errorf("protecting %s takes more than %d mounts; use a smaller workspace", l.workspace, maxMounts)
+}
+
+// guard keeps a file from being changed, or from being made.
+func (l *layout) guard(file string) error {
+	file, err := resolve(file, l.writable)
+	switch {
+	case err != nil || !l.writable(file):
+		return err
+	case exists(file):
+		l.seal(file)
+		return nil
+	}
+	dir := filepath.Dir(file)
+	for !exists(filepath.Dir(dir)) {
+		dir = filepath.Dir(dir)
+	}
+	return l.sealDir(dir, func(string) bool { return true })
+}
+
+func (l *layout) limitReads(readable []string) {
+	patterns := append(strings.Fields("/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /sys /nix/store /run/current-system /var/lib/ca-certificates ~/.ssh/known_hosts"), readable...)
+	for _, name := range []string{"SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"} {
+		patterns = append(patterns, filepath.SplitList(os.Getenv(name))...)
+	}
+	var paths []string
+	for _, pattern := range patterns {
+		paths = append(paths, glob(l.absolute(pattern))...)
+	}
+	slices.Sort(paths)
+	l.visible = map[string]string{}
+	shown := slices.Collect(maps.Keys(l.mounts))
+	for _, path := range paths {
+		source, err := resolve(path, l.writable)
+		if err != nil || !exists(source) {
+			continue
+		}
+		for _, at := range []string{source, path} {
+			if !withinAny(at, shown) {
+				l.visible[at], shown = source, append(shown, at)
+			}
+		}
+	}
+}
+
+// arguments returns bubblewrap's, and the writable paths for Landlock.
+func (l *layout) arguments() (args, writable []string, err error) {
+	mounts := slices.Sorted(maps.Keys(l.mounts))
+	// A mount that repeats what its parent allows would only make renames across it fail.
+	mounts = slices.DeleteFunc(mounts, func(path string) bool {
+		return path != "/" && l.mounts[path] == l.writable(filepath.Dir(path)) && (l.mounts[path] || l.visible == nil && !within(path, "/dev"))
+	})
+	pins := l.pins(mounts)
+	if len(mounts)+len(pins)+len(l.visible) > maxMounts {
+		return nil, nil, l.tooMany()
+	}
+	bind := func(path string) {
+		if l.mounts[path] {
+			args, writable = append(args, "--bind", path, path), append(writable, path)
+		} else {
+			args = append(args, "--ro-bind", path, path)
+		}
+	}
+	if l.visible == nil {
+		args = append(args, "--ro-bind", "/", "/")
+	}
+	for _, path := range slices.Sorted(maps.Keys(l.visible)) {
+		args = append(args, "--ro-bind", l.visible[path], path)
+	}
+	// The kernel will not rename a mount point, even one that a later mount
+	// hides. Hidden, it does not make moving files in and out a cross-device move.
+	for _, path := range mounts {
+		if l.visible != nil && l.mounts[path] {
+			args = append(args, "--ro-bind", path, path)
+		}
+	}
+	for _, path := range pins {
+		args = append(args, "--ro-bind", path, path)
+	}
+	if len(mounts) > 0 && mounts[0] == "/" {
+		bind("/")
+		mounts = mounts[1:]
+	}
+	args, writable = append(args, "--dev", "/dev", "--proc", "/proc"), append(writable, "/dev", "/proc")
+	for _, path := range mounts {
+		bind(path)
+	}
+	if l.visible != nil && !l.mounts["/"] {
+		args = append(args, "--remount-ro", "/")
+	}
+	return args, writable, nil
+}
+
+// pins returns the directories whose renaming would take a read-only mount away from its name.
+func (l *layout) pins(mounts []string) []string {
+	pins := map[string]bool{}
+	for _, path := range mounts {
+		if l.mounts[path] {
+			continue
+		}
+		for dir := filepath.Dir(path); dir != "/"; dir = filepath.Dir(dir) {
+			if _, mounted := slices.BinarySearch(mounts, dir); !mounted && l.writable(filepath.Dir(dir)) {
+				pins[dir] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(pins))
+}
+
+// created returns the protected paths that were not there at the start.
+func (l *layout) created() (names []string) {
+	now, _ := findProtected(l.scanned)
+	for _, path := range now {
+		// What is read-only inside was made by someone else.
+		if _, old := slices.BinarySearch(l.protected, path); !old && l.writable(path) {
+			names = append(names, strings.TrimPrefix(path, l.workspace+"/"))
+		}
+	}
+	return names
+}
+
+func (l *layout) release() {
+	for _, h := range l.holds {
+		h.release()
+	}
+}
