@@ -100,7 +100,7 @@ func writesTo(c *cli.Context) string {
 // hubNamespace returns the account that a reference to Docker Hub names, or "".
 func hubNamespace(ref string) string {
 	first, rest, found := strings.Cut(strings.TrimPrefix(ref, "oci://"), "/")
-	if hub.IsHost(first) {
+	if registry.IsDockerHub(first) {
 		first, _, _ = strings.Cut(rest, "/")
 	} else if !found || store.IsHost(first) {
 		return ""

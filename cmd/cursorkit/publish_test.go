@@ -1,9 +1,11 @@
 package main
 
 import (
+	"io"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/urfave/cli/v2"
 
 	"github.com/cursorkit/cursorkit/internal/testrig"
 )
@@ -23,6 +25,27 @@ func TestHubNamespace(t *testing.T) {
 	} {
 		if got := hubNamespace(ref); got != want {
 			t.Errorf("%q gave %q, want %q", ref, got, want)
+		}
+	}
+}
+
+// The commands' own work is replaced, so that no registry is asked anything.
+func TestHubLoginReachesTheRegistryClient(t *testing.T) {
+	testrig.Setenv(t, append(testrig.NoEngines(t), "DOCKERHUB_USERNAME=me", "DOCKERHUB_TOKEN=pat", "DOCKERHUB_OIDC_CONNECTIONID="))
+	for _, name := range []string{"publish", "push", "build", "verify"} {
+		app, got := newApp(io.Discard, io.Discard), ""
+		app.Command(name).Action = func(c *cli.Context) error {
+			for _, host := range []string{"docker.io", "registry.example"} {
+				login, err := registryClient(c).Credentials(c.Context, host)
+				if err != nil {
+					return err
+				}
+				got += "[" + login.Username + ":" + login.Password + "]"
+			}
+			return nil
+		}
+		if err := app.RunContext(t.Context(), []string{"cursorkit", name}); err != nil || got != "[me:pat][:]" {
+			t.Errorf("%s: got %s, %v", name, got, err)
 		}
 	}
 }

@@ -48,11 +48,6 @@ func NewAccount(getenv func(string) string, client *http.Client, namespace strin
 	}
 }
 
-// IsHost reports whether a registry host is one of Docker Hub's names.
-func IsHost(host string) bool {
-	return host == "docker.io" || host == "index.docker.io" || host == "registry-1.docker.io" || host == "registry.hub.docker.com"
-}
-
 type request struct {
 	method, url, bearer string
 	contentType, body   string

@@ -39,7 +39,7 @@ func (k keychain) Resolve(target authn.Resource) (authn.Authenticator, error) {
 }
 
 func (k keychain) ResolveContext(ctx context.Context, target authn.Resource) (authn.Authenticator, error) {
-	if !IsHost(target.RegistryStr()) {
+	if !registry.IsDockerHub(target.RegistryStr()) {
 		return authn.Resolve(ctx, k.fallback, target)
 	}
 	user, token, connection := k.getenv(envUsername), k.getenv(envToken), k.getenv(envConnection)

@@ -38,7 +38,7 @@ func (n named) AuthorizationContext(ctx context.Context) (*authn.AuthConfig, err
 
 // Credentials asks the keychain for its login to the registry at host. It keeps no answer.
 func (c *Client) Credentials(ctx context.Context, host string) (Credentials, error) {
-	if isDockerHub(host) {
+	if IsDockerHub(host) {
 		host = name.DefaultRegistry
 	}
 	authenticator, err := authn.Resolve(ctx, c.keychain, hostResource(host))
@@ -118,7 +118,7 @@ func (k *dockerKeychain) ResolveContext(ctx context.Context, target authn.Resour
 	case err != nil:
 	case found != authn.Anonymous:
 		found = Named("Docker's config", found)
-	case isDockerHub(host):
+	case IsDockerHub(host):
 		found, err = hubAliasLogin(ctx)
 	}
 	if err != nil {

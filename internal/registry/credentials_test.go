@@ -27,7 +27,7 @@ func TestEveryHubAliasFindsTheLogin(t *testing.T) {
 		c := New(Options{})
 		for _, host := range append(dockerHubHosts(), "ghcr.io", "docker.io.test") {
 			got, err := c.orasCredential(t.Context(), host)
-			if err != nil || (got.Username == "me" && got.Password == "pw") != isDockerHub(host) {
+			if err != nil || (got.Username == "me" && got.Password == "pw") != IsDockerHub(host) {
 				t.Errorf("login under %s, asked for %s: user %q, %v", key, host, got.Username, err)
 			}
 		}

@@ -17,7 +17,7 @@ func (c *Client) ParseReference(s string) (name.Reference, error) {
 		return nil, fmt.Errorf("the reference %q was given with credentials; leave them out, and run \"docker login\"", shown)
 	}
 	full := s
-	if host, rest, ok := strings.Cut(s, "/"); ok && isDockerHub(host) {
+	if host, rest, ok := strings.Cut(s, "/"); ok && IsDockerHub(host) {
 		full = name.DefaultRegistry + "/" + rest
 	}
 	ref, err := name.ParseReference(full)
@@ -44,7 +44,7 @@ func RepositoryName(repo name.Repository) string {
 }
 
 func hostName(reg name.Registry) string {
-	if isDockerHub(reg.Name()) {
+	if IsDockerHub(reg.Name()) {
 		return "docker.io"
 	}
 	return reg.Name()
@@ -54,7 +54,8 @@ func dockerHubHosts() []string {
 	return []string{name.DefaultRegistry, "docker.io", "registry-1.docker.io", "registry.hub.docker.com"}
 }
 
-func isDockerHub(host string) bool {
+// IsDockerHub reports whether a registry host is one of Docker Hub's names.
+func IsDockerHub(host string) bool {
 	return slices.Contains(dockerHubHosts(), strings.ToLower(host))
 }
 
