@@ -54,6 +54,8 @@ type plannedKit struct {
 	dirty    bool            // the sources are not as they were committed
 	image    target
 	artifact target
+	// pinned is sandbox.image with a digest added, for an image that is not built here; or "".
+	pinned string
 }
 
 // Plan lints the kits, and checks their names, their tags and the right to push. It stores nothing.
@@ -148,7 +150,7 @@ func (p *Publisher) prepare(ctx context.Context, k *plannedKit, opts Options) (e
 		t.held, err = t.probe(ctx)
 		if opts.DryRun && err != nil {
 			p.progress(k.Kit, "warning: %v; the dry run goes on without it", err)
-			return nil
+			break
 		} else if err != nil {
 			return err
 		}
@@ -156,7 +158,7 @@ func (p *Publisher) prepare(ctx context.Context, k *plannedKit, opts Options) (e
 	if opts.isRelease() && k.artifact.held != nil {
 		return p.resumeRelease(ctx, k, opts)
 	}
-	return nil
+	return p.pinShared(ctx, k, opts)
 }
 
 func (k *plannedKit) findBuild(opts BuildOptions) (err error) {

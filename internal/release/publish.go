@@ -79,8 +79,8 @@ type publication struct {
 // image before it starts on the kit, so a kit never names an image that is missing.
 func (p *publication) run(ctx context.Context) (err error) {
 	hasImage := p.planned.build != nil
-	if p.opts.PinImage && (!hasImage || p.opts.To.Local()) {
-		p.progress(p.kit, "nothing to pin: no image of this kit goes to a registry")
+	if p.opts.PinImage && p.opts.To.Local() {
+		p.progress(p.kit, "not pinning the image: a kit in a layout keeps its spec as it is")
 	}
 	var desc ocispec.Descriptor
 	if hasImage {
@@ -156,7 +156,7 @@ func (k Kit) specNaming(image string) ([]byte, error) {
 // imageName returns what sandbox.image has to become, or "" if it can stay.
 func (p *Publisher) imageName(k *plannedKit, opts Options, image ocispec.Descriptor) string {
 	if k.build == nil || opts.To.Local() {
-		return ""
+		return k.pinned
 	}
 	names := []string{k.image.at(image).String()}
 	preferred := names[0]

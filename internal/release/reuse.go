@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/opencontainers/go-digest"
@@ -83,7 +84,7 @@ func (p *Publisher) resumeRelease(ctx context.Context, k *plannedKit, opts Optio
 		if err != nil {
 			return err
 		}
-		spec := k.Spec.Source
+		var held ocispec.Descriptor
 		if k.build != nil && !opts.To.Local() {
 			if pinned == nil {
 				return releaseTaken(k.artifact, "a kit with a different image")
@@ -92,9 +93,14 @@ func (p *Publisher) resumeRelease(ctx context.Context, k *plannedKit, opts Optio
 				return err
 			}
 			k.image.fixed, k.image.held = "", pinned
-			if spec, err = k.specNaming(p.imageName(k, opts, *pinned)); err != nil {
-				return err
-			}
+			held = *pinned
+		} else if k.needsSharedPin(opts) && strings.HasPrefix(stored.Sandbox.Image.Value, k.Spec.Sandbox.Image.Value+"@") {
+			// The shared image's tag may have moved since, and that is no change to the kit.
+			k.pinned = stored.Sandbox.Image.Value
+		}
+		spec, err := k.specNaming(p.imageName(k, opts, held))
+		if err != nil {
+			return err
 		}
 		if same, err := sameKit(stored, spec, k.Spec.Files); err != nil {
 			return err

@@ -1,0 +1,53 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/store"
+	"github.com/cursorkit/cursorkit/internal/textfile"
+)
+
+// needsSharedPin reports whether the kit is to be pinned to an image that it does not build, and names by tag.
+func (k *plannedKit) needsSharedPin(opts Options) bool {
+	named := k.Spec.Sandbox.Image.Value
+	return opts.PinImage && !opts.To.Local() && k.build == nil && named != "" && !strings.Contains(named, "@")
+}
+
+// pinShared looks up what such an image's tag names now. The tag stays before the
+// digest, so that a later run can tell a moved tag from a changed spec.
+func (p *Publisher) pinShared(ctx context.Context, k *plannedKit, opts Options) error {
+	if !k.needsSharedPin(opts) {
+		return nil
+	}
+	named := k.Spec.Sandbox.Image
+	if k.imageUsesArgument() {
+		p.progress(k.Kit, "warning: sandbox.image depends on a kit argument, so it is not pinned")
+		return nil
+	}
+	if store.IsLayout(named.Value) {
+		return fmt.Errorf("cannot pin sandbox.image: %q is not in a registry", named.Value)
+	}
+	ref, err := store.ParseRef(p.Client, named.Value)
+	if err != nil {
+		return fmt.Errorf("cannot pin sandbox.image: %w", err)
+	}
+	switch desc, err := ref.Resolve(ctx); {
+	case err == nil:
+		k.pinned = named.Value + "@" + desc.Digest.String()
+	case opts.DryRun && !errors.Is(err, store.ErrNotFound):
+		p.progress(k.Kit, "warning: cannot pin %s: %v; the dry run goes on without it", ref, err)
+	default:
+		return fmt.Errorf("cannot pin the image %s: %w", ref, err)
+	}
+	return nil
+}
+
+// imageUsesArgument looks at the value as written, since an argument's default has replaced it by now.
+func (k Kit) imageUsesArgument() bool {
+	file, err := textfile.Decode(k.Spec.Path, k.Spec.Source)
+	span := k.Spec.Sandbox.Image.Span()
+	return k.Spec.Sandbox.Image.IsPending() || err == nil && strings.Contains(file.Text[span.Start.Offset:span.End.Offset], "${{")
+}
