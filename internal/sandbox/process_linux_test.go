@@ -1,0 +1,178 @@
+package sandbox
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/cursorkit/cursorkit/internal/testrig"
+)
+
+func TestTheProxyIsTheOnlyNetwork(t *testing.T) {
+	testrig.Need(t, "curl")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "hello") }))
+	defer server.Close()
+	get := "curl -fsS " + server.URL
+	asEachUser(t, func(r *rig) {
+		r.forbids(get)
+		r.Allow = "allowed.invalid"
+		r.forbids(get)
+		r.Allow = "127.0.0.1"
+		r.prints(get+";"+get+" --proxytunnel", "hellohello")
+		r.forbids(get + " --noproxy 127.0.0.1")
+	})
+}
+
+func TestHostSocketsAreOutOfReach(t *testing.T) {
+	asEachUser(t, func(r *rig) {
+		var attempts []string
+		for _, path := range []string{r.home + "/s", r.Spec.Workspace + "/s", "@" + r.home} {
+			l, err := net.Listen("unix", path)
+			must(r, err)
+			defer l.Close()
+			_ = os.Chmod(path, 0o777)
+			attempts = append(attempts, `$SELF dial unix "`+path+`"`)
+		}
+		datagrams, err := net.ListenPacket("unixgram", r.home+"/d")
+		must(r, err)
+		defer datagrams.Close()
+		must(r, os.Chmod(r.home+"/d", 0o777))
+		attempts = append(attempts, "$SELF sendto ~/d")
+		r.outside(strings.Join(attempts, ";"))
+		r.forbids(attempts...)
+		r.prints("$SELF pair stream", "")
+	})
+}
+
+func TestEnvironmentAndExitStatus(t *testing.T) {
+	asEachUser(t, func(r *rig) {
+		status := "fully_enforced"
+		if r.NoLandlock || landlockABI() == 0 {
+			status = "bubblewrap"
+		}
+		r.prints("echo $CURSOR_AGENT $CURSOR_SANDBOX $CURSOR_ORIG_UID $CURSOR_ORIG_GID $CURSOR_SANDBOX_LANDLOCK_STATUS $CURSORKIT_INNER_STAGE",
+			fmt.Sprintf("1 native %d %s %s", r.uid, r.outside("id -g"), status))
+		r.prints("ls /proc/self/fd | xargs; grep SigBlk /proc/self/status", "0 1 2 3\nSigBlk:\t0000000000000000")
+		for script, want := range map[string]int{"exit 42": 42, "kill -KILL $$": 137} {
+			cmd := r.confined(script)
+			if _ = cmd.Run(); cmd.ProcessState.ExitCode() != want {
+				r.Errorf("%s: %v, want %d", script, cmd.ProcessState, want)
+			}
+		}
+		for _, sig := range []syscall.Signal{unix.SIGTERM, unix.SIGINT, unix.SIGHUP} {
+			cmd, _, _ := r.begin(fmt.Sprintf("trap 'sleep .02; exit 7' %d; echo; sleep 60 & wait", sig))
+			must(r, cmd.Process.Signal(sig))
+			if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 7 {
+				r.Errorf("after %v: %v, want the trap's 7", sig, cmd.ProcessState)
+			}
+		}
+		// The lock is free only if the process that was left behind has gone.
+		r.prints("exec 9>lock; flock 9; setsid sleep 60 >/dev/null 2>&1 &", "")
+		r.outside("flock -n lock true")
+	})
+}
+
+func TestTheTerminalPassesThrough(t *testing.T) {
+	asEachUser(t, func(r *rig) {
+		master, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
+		must(r, err)
+		defer master.Close()
+		fd := int(master.Fd())
+		must(r, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0))
+		number, err := unix.IoctlGetUint32(fd, unix.TIOCGPTN)
+		must(r, err)
+		slave, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
+		must(r, err)
+		cmd := r.confined(`set +e; trap 'stty size' WINCH; trap 'echo interrupted; exit 5' INT
+			$SELF type x; echo ready > /dev/tty; for i in $(seq 500); do sleep .02; done`)
+		cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr.Setctty = slave, slave, slave, true
+		must(r, cmd.Start())
+		must(r, slave.Close())
+		lines := bufio.NewScanner(master)
+		expect := func(want string) {
+			if !lines.Scan() || !strings.Contains(lines.Text(), want) {
+				r.Fatalf("the terminal shows %q, want %q", lines.Text(), want)
+			}
+		}
+		expect("operation not permitted")
+		expect("ready")
+		must(r, unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: 33, Col: 99}))
+		expect("33 99")
+		_, err = master.WriteString("\x03")
+		must(r, err)
+		expect("interrupted")
+		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 5 {
+			r.Errorf("%v, want the trap's 5", cmd.ProcessState)
+		}
+	})
+}
+
+type cancelOnWrite context.CancelFunc
+
+func (c cancelOnWrite) Write(p []byte) (int, error) { c(); return len(p), nil }
+
+func TestCancellingGivesGraceAndThenKills(t *testing.T) {
+	needSandbox(t)
+	for _, c := range []struct {
+		trap  string
+		grace time.Duration
+		want  int
+	}{{"exit 3", time.Minute, 3}, {"", time.Millisecond, 137}} {
+		ctx, cancel := context.WithCancel(t.Context())
+		endless, _ := io.Pipe()
+		argv := []string{"sh", "-c", "trap '" + c.trap + "' TERM; echo; sleep 60 & wait"}
+		result, err := Run(ctx, Spec{Workspace: t.TempDir()}, Command{Argv: argv, Stdin: endless, Stdout: cancelOnWrite(cancel), Grace: c.grace})
+		if err != nil || result.ExitCode != c.want {
+			t.Errorf("trap %q: %+v, %v; want %d", c.trap, result, err, c.want)
+		}
+		must(t, endless.Close())
+	}
+}
+
+func TestCommandsThatCannotStart(t *testing.T) {
+	needSandbox(t)
+	dir := t.TempDir()
+	testrig.WriteFile(t, dir+"/plain", "")
+	for name, want := range map[string]int{"no-such-program": 127, "./plain": 126} {
+		var stderr strings.Builder
+		result, err := Run(t.Context(), Spec{Workspace: dir}, Command{Argv: []string{name}, Stderr: &stderr})
+		if err != nil || result.ExitCode != want || !strings.Contains(stderr.String(), name) {
+			t.Errorf("%s: %+v, %v, %q; want %d", name, result, err, &stderr, want)
+		}
+	}
+}
+
+func TestUnavailableNamesTheCure(t *testing.T) {
+	workspace, tools := t.TempDir(), t.TempDir()
+	t.Setenv("PATH", workspace+":"+tools)
+	for _, c := range [][2]string{{workspace, "install bubblewrap"}, {tools, "no namespaces here"}} {
+		must(t, os.WriteFile(c[0]+"/bwrap", []byte("#!/bin/sh\necho no namespaces here >&2; exit 1\n"), 0o755))
+		_, err := Run(t.Context(), Spec{Workspace: workspace}, Command{Argv: []string{"true"}})
+		if !errors.Is(err, ErrUnavailable) || !strings.Contains(err.Error(), c[1]) {
+			t.Errorf("got %v, want %q", err, c[1])
+		}
+	}
+	for want, settings := range map[string]map[string]string{
+		"WSL1":                      {"kernel/osrelease": "4.4.0-19041-Microsoft"},
+		"AppArmor":                  {"kernel/apparmor_restrict_unprivileged_userns": "1"},
+		"max_user_namespaces":       {"user/max_user_namespaces": "0"},
+		"unprivileged_userns_clone": {"kernel/unprivileged_userns_clone": "0"},
+		"Docker":                    {"kernel/osrelease": "6.6.87.2-microsoft-standard-WSL2"},
+	} {
+		if got := cure(func(name string) string { return settings[name] }); !strings.Contains(got, want) {
+			t.Errorf("%v: %q does not mention %s", settings, got, want)
+		}
+	}
+}
