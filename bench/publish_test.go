@@ -35,7 +35,7 @@ func BenchmarkBuildPushBesideOtherBuilders(b *testing.B) {
 	var cache, ourImage, theirImage string
 	times := alternate(rounds(b),
 		func() sample { cache = b.TempDir(); return r.buildPush(plain, cache, r.image()) },
-		func() sample { ourImage = r.image(); return r.buildPush(plain, cache, ourImage) },
+		func() sample { ourImage = r.image(); return r.buildPush(plain, r.baseOnly(cache), ourImage) },
 		func() sample { theirImage = r.image(); return r.buildKit(plain, theirImage) },
 		func() sample { return r.buildKit(linked, r.image()) },
 		r.buildah,
@@ -64,7 +64,7 @@ func BenchmarkBuildPushCursorKit(b *testing.B) {
 
 func firstAndLater(r *rig, kit string, flags ...string) {
 	var cache string
-	push := func() sample { return r.buildPush(kit, cache, r.image(), flags...) }
+	push := func() sample { return r.buildPush(kit, r.baseOnly(cache), r.image(), flags...) }
 	times := alternate(rounds(r.b), func() sample { cache = r.b.TempDir(); return push() }, push)
 	r.b.ReportMetric(times[0].wall.Seconds(), "first-time-s")
 	r.b.ReportMetric(times[1].wall.Seconds(), "ours-s")
@@ -78,7 +78,7 @@ func BenchmarkBuildPushMountsTheBase(b *testing.B) {
 	r.buildPush(kit, r.listings, r.image())
 	b.ReportMetric(float64(blobs.received.Load())/1e6, "first-time-downloaded-MB")
 	blobs.reset()
-	r.buildPush(kit, r.listings, image)
+	r.buildPush(kit, r.baseOnly(r.listings), image)
 	b.ReportMetric(float64(blobs.mounts.Load()), "mounts")
 	b.ReportMetric(r.addedMB(image), "new-layers-MB")
 	// The configurations take far less than the 1 MB allowed them.
@@ -86,7 +86,7 @@ func BenchmarkBuildPushMountsTheBase(b *testing.B) {
 	target(b, "downloaded-MB", float64(blobs.received.Load())/1e6, 1)
 }
 
-// BenchmarkPublishAgain compares with a first publish that already has the listings.
+// BenchmarkPublishAgain compares with a first publish that already has the base's listings.
 func BenchmarkPublishAgain(b *testing.B) {
 	testrig.Need(b, "git")
 	r := newRig(b)
@@ -100,7 +100,7 @@ func BenchmarkPublishAgain(b *testing.B) {
 	var uploads int64
 	publish := func() sample { return r.runCursorkit(r.listings, "publish", kit, "--to", to) }
 	times := alternate(rounds(b),
-		func() sample { to = r.namespace(); return publish() },
+		func() sample { to = r.namespace(); r.baseOnly(r.listings); return publish() },
 		func() sample {
 			blobs.reset()
 			s := publish()

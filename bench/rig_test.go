@@ -123,6 +123,18 @@ func (r *rig) buildPush(kit, cache, image string, flags ...string) sample {
 	return r.runCursorkit(cache, append([]string{"build", kit, "--push", "-t", image}, flags...)...)
 }
 
+// baseOnly drops the listings of layers that were built, which a real change would make anew.
+func (r *rig) baseOnly(cache string) string {
+	listings, err := filepath.Glob(filepath.Join(cache, "layers", "*"))
+	must(r.b, err)
+	for _, listing := range listings {
+		if _, err := os.Stat(filepath.Join(r.data, "base", "blobs", strings.Replace(filepath.Base(listing), "-", "/", 1))); err != nil {
+			must(r.b, os.Remove(listing))
+		}
+	}
+	return cache
+}
+
 // buildKit times a build on a new daemon, without the daemon's start.
 func (r *rig) buildKit(dir, image string) sample {
 	s := &scope{TB: r.b}

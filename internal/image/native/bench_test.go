@@ -21,6 +21,7 @@ func BenchmarkUnpack(b *testing.B) {
 	program, err := os.ReadFile(self)
 	check(b, err)
 	f := &fixture{context: b.TempDir()}
+	b.Setenv("CURSORKIT_CACHE_DIR", b.TempDir())
 	file, err := os.Create(f.path("in.tar.gz"))
 	check(b, err)
 	zw := gzip.NewWriter(file)
@@ -38,6 +39,7 @@ func BenchmarkUnpack(b *testing.B) {
 func BenchmarkLargeLayer(b *testing.B) {
 	const size = 2 << 30
 	f := &fixture{context: b.TempDir()}
+	b.Setenv("CURSORKIT_CACHE_DIR", b.TempDir())
 	file, err := os.Create(f.path("large"))
 	check(b, err)
 	_, err = file.Seek(size-1, io.SeekStart)

@@ -71,11 +71,13 @@ func (b *build) layerOf(ctx context.Context, draft *layerfs.Draft) (*layer, erro
 		if err != nil {
 			return nil, err
 		}
-		l, err := b.compress(func(w io.Writer) error { return writeTar(ctx, w, draft, local) })
+		write := func(w io.Writer) error { return writeTar(ctx, w, draft, local) }
+		l, err := b.compress(write)
 		if err != nil {
 			return nil, err
 		}
 		l.draft = draft
+		b.remember(ctx, l, write)
 		return l, nil
 	})
 }

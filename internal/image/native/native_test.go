@@ -150,6 +150,7 @@ func TestArchiveEntryLimit(t *testing.T) {
 	header := tarOf(t, `d a 755 0:0`)[:512]
 	million := bytes.Repeat(gzipped(t, bytes.Repeat(header, 1000)), 1000)
 	f := &fixture{context: t.TempDir()}
+	t.Setenv("CURSORKIT_CACHE_DIR", t.TempDir())
 	testrig.WriteFile(t, f.path("many.tgz"), string(million)+string(gzipped(t, header)))
 	_, err := buildWith(t, "auto", f.request(t, "FROM scratch\nADD many.tgz /"))
 	wantError(t, err, false, `Dockerfile:2: unpacking "many.tgz": it has more than the limit of 1,000,000 entries`)
@@ -285,6 +286,7 @@ func FuzzUnpack(f *testing.F) {
 	f.Add(gzipped(f, tarOf(f, `f ../a 644 0:0 "a"`)))
 	f.Fuzz(func(t *testing.T, archive []byte) {
 		fx := &fixture{context: t.TempDir()}
+		t.Setenv("CURSORKIT_CACHE_DIR", t.TempDir())
 		testrig.WriteFile(t, fx.path("in"), string(archive))
 		result, err := buildWith(t, "native", fx.request(t, "FROM scratch\nADD in /dest/"))
 		if err != nil {

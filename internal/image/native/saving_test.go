@@ -55,7 +55,7 @@ func TestFailedDownloadDoesNotWaitForTheBase(t *testing.T) {
 	}
 }
 
-func TestDraftMatchesItsLayer(t *testing.T) {
+func TestNewLayersNeedNotBeReadBack(t *testing.T) {
 	f := newFixture(t, testrig.MemoryRegistry(t))
 	for _, l := range firstImageLayers(t, mustBuild(t, f.request(t, "FROM scratch\nADD ar/pkg.tar ar/special.tar /opt/\nCOPY --chown=7 dir /opt/dir"))) {
 		drafted, ok := l.(layerfs.Drafted)
@@ -64,10 +64,15 @@ func TestDraftMatchesItsLayer(t *testing.T) {
 		}
 		read, err := new(layerfs.Store).View([]v1.Layer{struct{ v1.Layer }{l}})
 		check(t, err)
+		store := &layerfs.Store{Dir: layerfs.CacheDir(), OnRead: func(v1.Hash, int64) { t.Error("the listing was not cached") }}
+		cached, err := store.View([]v1.Layer{struct{ v1.Layer }{l}})
+		check(t, err)
 		for name, entry := range drafted.Draft().All() {
 			want, err := read.Lstat(t.Context(), name)
 			check(t, err)
-			if diff := cmp.Diff(want, entry, cmpopts.IgnoreFields(layerfs.Entry{}, "Content")); diff != "" {
+			listed, err := cached.Lstat(t.Context(), name)
+			check(t, err)
+			if diff := cmp.Diff([]*layerfs.Entry{want, want}, []*layerfs.Entry{entry, listed}, cmpopts.IgnoreFields(layerfs.Entry{}, "Content")); diff != "" {
 				t.Errorf("%s: %s", name, diff)
 			}
 		}
