@@ -105,7 +105,7 @@ func (l *layout) grant(spec Spec) error {
 		if err != nil {
 			return fmt.Errorf("the writable path %s leads through a link that a confined command could change; name its target instead", path)
 		}
-		if exists(target) && !(spec.ReadOnly && target == l.workspace) {
+		if exists(target) && (!spec.ReadOnly || target != l.workspace) {
 			grant(target)
 		}
 	}

@@ -58,7 +58,7 @@ func (t terminal) close() {
 	if t == noTerminal {
 		return
 	}
-	if group := t.foreground(); group > 0 && unix.Kill(-group, 0) == unix.ESRCH { //nolint:errorlint // a bare errno
+	if group := t.foreground(); group > 0 && unix.Kill(-group, 0) == unix.ESRCH {
 		_ = withBlocked([]syscall.Signal{unix.SIGTTOU}, func() error { return unix.IoctlSetPointerInt(int(t), unix.TIOCSPGRP, unix.Getpgrp()) })
 	}
 	_ = unix.Close(int(t))

@@ -119,7 +119,7 @@ func become(argv []string) {
 		if syscall.Access(program, syscall.F_OK) != nil {
 			continue
 		}
-		if refusal = syscall.Exec(program, argv, env); refusal == syscall.ENOEXEC { //nolint:errorlint // a bare errno
+		if refusal = syscall.Exec(program, argv, env); refusal == syscall.ENOEXEC {
 			refusal = syscall.Exec("/bin/sh", append([]string{"sh", program}, argv[1:]...), env)
 		}
 	}
