@@ -1,0 +1,235 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/urfave/cli/v2"
+
+	"github.com/cursorkit/cursorkit/internal/atomicfile"
+	"github.com/cursorkit/cursorkit/internal/kitcheck"
+	"github.com/cursorkit/cursorkit/internal/kittest"
+	"github.com/cursorkit/cursorkit/internal/release"
+	"github.com/cursorkit/cursorkit/internal/report"
+	"github.com/cursorkit/cursorkit/internal/source"
+	"github.com/cursorkit/cursorkit/internal/store"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+// insideFlag is how the test calls this executable in its container.
+const insideFlag = "inside-container"
+
+func testCommand() *cli.Command {
+	// A test runs on this machine's platform, and kitFlags has --plain-http.
+	building := slices.DeleteFunc(buildFlags(), func(f cli.Flag) bool { return f.Names()[0] == "platform" || f.Names()[0] == "plain-http" })
+	return &cli.Command{
+		Name:      "test",
+		Category:  groupAuthor,
+		Usage:     "run a kit's setup in a container, under its network policy",
+		ArgsUsage: "KIT",
+		Description: `Runs the kit's install and startup steps in its image, as sbx would, with only the kit's
+hosts in reach. A kit with a Dockerfile is built first. Needs Linux, and Docker or podman.
+
+Example:
+   cursorkit test kits/cursor --with kits/tools --junit report.xml`,
+		Flags: kitFlags(append([]cli.Flag{
+			&cli.StringSliceFlag{Name: "with", Usage: "add `KIT` to the sandbox, as sbx's --kit does"},
+			&cli.StringFlag{Name: "image", Usage: "run in the image `REF`, and build nothing"},
+			&cli.StringFlag{Name: "runtime", Value: "auto", Usage: "run under `NAME`: auto, docker or podman"},
+			&cli.DurationFlag{Name: "timeout", Value: 10 * time.Minute, Usage: "fail a step that takes longer than `DURATION`"},
+			&cli.StringFlag{Name: "workspace", Usage: "put the empty workspace at `PATH` in the container"},
+			&cli.StringSliceFlag{Name: "ignore", Usage: "let a second start change files that match `PATTERN`"},
+			&cli.StringFlag{Name: "junit", Usage: "also write a JUnit report to `FILE`", TakesFile: true},
+			&cli.BoolFlag{Name: insideFlag, Hidden: true},
+		}, building...)...),
+		Action: testKit,
+	}
+}
+
+func testKit(c *cli.Context) error {
+	if c.Bool(insideFlag) {
+		err := kittest.Inside(c.Context, c.Args().Slice(), os.Stdin, c.App.Writer)
+		if errors.Is(err, kittest.ErrCannotRun) {
+			return &exitError{127, err.Error()}
+		}
+		return err
+	}
+	engines, err := checkTestFlags(c)
+	if err != nil {
+		return err
+	}
+	building, err := parseBuildOptions(c)
+	if err != nil {
+		return err
+	}
+	kits, err := openTestKits(c)
+	if err != nil {
+		return err
+	}
+	defer kits.close()
+	var specs []*kitspec.Kit
+	for _, k := range kits {
+		specs = append(specs, k.kit)
+	}
+	composed, err := kittest.Compose(specs)
+	if err != nil {
+		return fmt.Errorf("sbx would not create this sandbox:\n%w", err)
+	}
+	opts := kittest.Options{
+		Image: c.String("image"), Self: []string{c.Command.Name, "--" + insideFlag, "--"},
+		Workspace: c.String("workspace"), Timeout: c.Duration("timeout"), Ignore: c.StringSlice("ignore"),
+		Progress: func(line string) { tell(c, "%s", line) },
+	}
+	if opts.Engine, err = kittest.FindEngine(c.Context, engines...); err != nil {
+		return err
+	}
+	if opts.Image == "" {
+		opts.Image = kittest.DefaultImage(composed, specs)
+		scratch, err := os.MkdirTemp("", "cursorkit-image")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(scratch)
+		if err := buildTestImage(c, kits, composed, building, scratch, &opts); err != nil {
+			return err
+		}
+	}
+	outcome, err := kittest.Run(c.Context, composed, opts)
+	if err == nil {
+		err = reportTest(c, outcome)
+	}
+	if err == nil && !outcome.Passed {
+		return errReported
+	}
+	return err
+}
+
+// checkTestFlags returns the engines to try.
+func checkTestFlags(c *cli.Context) ([]kittest.Engine, error) {
+	if err := wantArgs(c, 1, 1); err != nil {
+		return nil, err
+	}
+	if c.Duration("timeout") <= 0 {
+		return nil, usageError(c, "--timeout takes a time above zero, such as 90s")
+	}
+	if dir := c.String("workspace"); dir != "" && (!path.IsAbs(dir) || path.Clean(dir) != dir || dir == "/") {
+		return nil, usageError(c, "--workspace takes a plain absolute path, such as /home/dev/project")
+	}
+	if file := c.String("junit"); file != "" {
+		if info, err := os.Stat(filepath.Dir(file)); err != nil || !info.IsDir() {
+			return nil, usageError(c, "--junit: there is no directory %s", filepath.Dir(file))
+		}
+	}
+	engines := []kittest.Engine{kittest.Docker, kittest.Podman}
+	switch name := kittest.Engine(c.String("runtime")); {
+	case name == "auto":
+		return engines, nil
+	case slices.Contains(engines, name):
+		return []kittest.Engine{name}, nil
+	default:
+		return nil, usageError(c, "--runtime takes auto, docker or podman, not %q", name)
+	}
+}
+
+// openTestKits opens the kit and its companions, each with the arguments of its own tck.yaml.
+func openTestKits(c *cli.Context) (companions, error) {
+	loader, err := newKitLoader(c)
+	if err != nil {
+		return nil, err
+	}
+	src, kit, err := loader.open(c.Args().First())
+	if err != nil {
+		return nil, err
+	}
+	kits := companions{{src, kit}}
+	others, err := openCompanions(loader, c.StringSlice("with"))
+	for _, other := range others {
+		if other.is(src, kit) {
+			_ = other.src.Close()
+		} else {
+			kits = append(kits, other)
+		}
+	}
+	if err == nil {
+		err = loader.checkArgsTaken()
+	}
+	for i := 0; i < len(kits) && err == nil; i++ {
+		k := &kits[i]
+		if k.kit.Err() != nil {
+			continue // composing reports it
+		}
+		var args map[string]string
+		if args, err = kittest.Args(k.src.FS, k.kit, loader.args); err != nil {
+			err = fmt.Errorf("%s: %w", k.src.Label, err)
+		} else {
+			k.kit, err = kitcheck.Load(k.src, args)
+		}
+	}
+	if err != nil {
+		kits.close()
+		return nil, err
+	}
+	return kits, nil
+}
+
+// buildTestImage builds the sandbox kit's Dockerfile, or that of the parent whose image it takes, if there is one.
+func buildTestImage(c *cli.Context, kits companions, composed *kitspec.Kit, building release.BuildOptions, scratch string, opts *kittest.Options) error {
+	for _, isOwner := range []func(*kitspec.Kit) bool{
+		func(k *kitspec.Kit) bool { return k.Name.Value == composed.Name.Value },
+		func(k *kitspec.Kit) bool {
+			return k.Sandbox.Image.IsSet() && k.Path == composed.Sandbox.Image.Span().File
+		},
+	} {
+		i := slices.IndexFunc(kits, func(k companion) bool { return k.kit.Kind.Value == kitspec.KindSandbox && isOwner(k.kit) })
+		if i < 0 {
+			continue
+		}
+		kit := release.Kit{Source: kits[i].src, Spec: kits[i].kit}
+		var declared *source.Build
+		if build := kit.Spec.Sandbox.Build; build != nil {
+			declared = &source.Build{Dockerfile: build.Dockerfile.Value, Context: build.Context.Value}
+		}
+		found, err := kit.Source.FindBuild(kit.Spec.Name.Value, declared)
+		if err != nil {
+			return err
+		}
+		if found.Dockerfile == "" {
+			continue
+		}
+		// Through a layout, since Load would choose an engine of its own.
+		p := newPublisher(c)
+		ref, err := store.ParseTagged(p.Client, "oci:"+scratch+":test:latest")
+		if err != nil {
+			return err
+		}
+		building.Platforms = []v1.Platform{{OS: "linux", Architecture: runtime.GOARCH}}
+		built, err := p.Build(c.Context, kit, building, []store.Ref{ref})
+		if err != nil {
+			return err
+		}
+		opts.Image = found.Dockerfile
+		opts.Built, err = kittest.ReadBuilt(scratch, built.Digest)
+		return err
+	}
+	return nil
+}
+
+func reportTest(c *cli.Context, outcome *kittest.Result) (err error) {
+	if c.Bool("json") {
+		err = report.JSON(c.App.Writer, outcome)
+	} else {
+		err = report.KitTest(c.App.Writer, outcome)
+	}
+	if file := c.String("junit"); file != "" {
+		err = errors.Join(err, atomicfile.WriteFunc(file, 0o644, func(w io.Writer) error { return report.JUnit(w, outcome) }))
+	}
+	return err
+}

@@ -1,0 +1,123 @@
+package kittest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/layout"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+
+	"github.com/cursorkit/cursorkit/internal/proc"
+)
+
+// An Engine is the program that runs containers.
+type Engine string
+
+const (
+	Docker Engine = "docker"
+	Podman Engine = "podman"
+)
+
+// FindEngine returns the first of choices that works.
+func FindEngine(ctx context.Context, choices ...Engine) (Engine, error) {
+	if runtime.GOOS != "linux" {
+		return "", errors.New("test needs Linux, because cursorkit runs itself in the container to reach its proxy: use WSL2, a Linux VM or a Linux CI job")
+	}
+	var reasons []error
+	for _, engine := range choices {
+		asking, cancel := context.WithTimeout(ctx, 20*time.Second)
+		err := engine.command("version").Run(asking)
+		cancel()
+		switch {
+		case err == nil:
+			return engine, nil
+		case errors.Is(err, exec.ErrNotFound):
+			err = errors.New("it is not installed")
+		case errors.Is(err, context.DeadlineExceeded):
+			err = errors.New("it does not answer")
+		}
+		reasons = append(reasons, fmt.Errorf("  %s: %w", engine, err))
+	}
+	return "", fmt.Errorf("test needs a running Docker, or podman:\n%w", errors.Join(reasons...))
+}
+
+func (e Engine) command(args ...string) proc.Cmd { return proc.Cmd{Name: string(e), Args: args} }
+
+// finish runs a command to its end even after Ctrl-C. One that was cut short
+// could still take effect in the daemon, after the clean-up.
+func (e Engine) finish(ctx context.Context, args ...string) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Minute)
+	defer cancel()
+	return e.command(args...).Run(ctx)
+}
+
+func (e Engine) load(ctx context.Context, img v1.Image, tag string) error {
+	ref, err := name.NewTag(tag)
+	if err != nil {
+		return err
+	}
+	r, w := io.Pipe()
+	defer r.Close()
+	// Cancelling cuts the archive short, so that the engine has settled by the time it exits.
+	defer context.AfterFunc(ctx, func() { _ = w.Close() })()
+	go func() { w.CloseWithError(tarball.Write(ref, img, w)) }()
+	load := e.command("load")
+	load.Stdin = r
+	if err := load.Run(context.WithoutCancel(ctx)); err != nil {
+		return fmt.Errorf("loading the image into %s: %w", e, err)
+	}
+	return nil
+}
+
+// searchPath returns the PATH of an image that the engine has.
+func (e Engine) searchPath(ctx context.Context, image string) (string, error) {
+	out, err := e.command("image", "inspect", "--format", "{{json .Config.Env}}", "--", image).Output(ctx)
+	if err != nil {
+		return "", err
+	}
+	var env []string
+	if err := json.Unmarshal(out, &env); err != nil {
+		return "", fmt.Errorf("%s describes %s in a way that cannot be read", e, image)
+	}
+	for _, pair := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(pair, "PATH="); ok {
+			return value, nil
+		}
+	}
+	return stockPath, nil
+}
+
+// ReadBuilt returns the image of a build for one platform, from the layout that holds its index.
+func ReadBuilt(dir, digest string) (v1.Image, error) {
+	hash, err := v1.NewHash(digest)
+	if err != nil {
+		return nil, err
+	}
+	index, err := layout.Path(dir).ImageIndex()
+	if err != nil {
+		return nil, err
+	}
+	if index, err = index.ImageIndex(hash); err != nil {
+		return nil, err
+	}
+	manifest, err := index.IndexManifest()
+	if err != nil {
+		return nil, err
+	}
+	for _, child := range manifest.Manifests {
+		if child.Platform != nil && child.Platform.Architecture == runtime.GOARCH {
+			return index.Image(child.Digest)
+		}
+	}
+	return nil, fmt.Errorf("the build made no image for linux/%s", runtime.GOARCH)
+}

@@ -1,0 +1,146 @@
+// Package kittest runs a kit's setup in a container, as sbx would in a microVM,
+// with only the kit's hosts in reach, and reports what went wrong.
+package kittest
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+// Options describe one test.
+type Options struct {
+	Engine Engine
+	// Image names the image to run, unless Built holds it.
+	Image string
+	Built v1.Image
+	// Self is the command line that reaches [Inside] in this executable, without the program.
+	Self []string
+	// Workspace is the workspace's path in the container. One is chosen if it is empty.
+	Workspace string
+	// Timeout limits each step.
+	Timeout time.Duration
+	// Ignore holds patterns, as in .dockerignore, for files that a second start may change.
+	Ignore   []string
+	Progress func(string)
+}
+
+type Status string
+
+const (
+	Passed  Status = "passed"
+	Failed  Status = "failed"
+	Warned  Status = "warned"
+	Skipped Status = "skipped"
+)
+
+// A Step is something that was run or checked.
+type Step struct {
+	// Name is such as "install 2", "start 2, step 1" or "network".
+	Name        string  `json:"name"`
+	Description string  `json:"description,omitempty"`
+	Source      string  `json:"source,omitempty"` // FILE:LINE
+	User        string  `json:"user,omitempty"`
+	Status      Status  `json:"status"`
+	Seconds     float64 `json:"seconds"`
+	Message     string  `json:"message,omitempty"`
+	// Output is kept only for a step that failed or warned, and has its secrets masked.
+	Output string `json:"output,omitempty"`
+}
+
+// A Blocked host is one that the proxy refused.
+type Blocked struct {
+	Target string `json:"target"`
+	// Steps were running when it was asked for.
+	Steps  []string `json:"steps"`
+	Reason string   `json:"reason"`
+	Advice string   `json:"advice"`
+	// Denied is set if a deny entry refused it, as the author meant.
+	Denied bool `json:"denied"`
+}
+
+// A Change is what a second start did to a file.
+type Change struct {
+	Path string `json:"path"`
+	Kind string `json:"change"` // added, removed or modified
+}
+
+// Result is the outcome of a test.
+type Result struct {
+	Kit       string    `json:"kit"`
+	Image     string    `json:"image"`
+	Runtime   string    `json:"runtime"`
+	Workspace string    `json:"workspace"`
+	Passed    bool      `json:"passed"`
+	Seconds   float64   `json:"seconds"`
+	Steps     []Step    `json:"steps"`
+	Blocked   []Blocked `json:"blocked"`
+	Unused    []string  `json:"unusedHosts"`
+	RootOwned []string  `json:"rootOwned"`
+	Changed   []Change  `json:"changed"`
+	// Notes say what the kit asks for that the test does not give it.
+	Notes []string `json:"notes"`
+}
+
+// Count returns the number of steps that ended with status.
+func (r *Result) Count(status Status) (n int) {
+	for _, step := range r.Steps {
+		if step.Status == status {
+			n++
+		}
+	}
+	return n
+}
+
+// Run tests a composed kit. A kit's faults are in the result; an error means that
+// the test could not be run.
+func Run(ctx context.Context, kit *kitspec.Kit, opts Options) (*Result, error) {
+	began := time.Now()
+	ignored, err := ignoredPaths(kit, opts.Ignore)
+	if err != nil {
+		return nil, err
+	}
+	t := &trial{kit: kit, opts: opts, ignored: ignored, traffic: newTraffic(kit), result: &Result{
+		Kit: kit.Name.Value, Image: opts.Image, Runtime: string(opts.Engine), Workspace: workspaceFor(kit, opts.Workspace),
+		RootOwned: []string{}, Changed: []Change{}, Notes: notes(kit),
+	}}
+	t.box = newContainer(opts)
+	defer func() {
+		// As progress, since after Ctrl-C no error is shown.
+		if err := t.box.remove(ctx); err != nil {
+			opts.Progress(err.Error())
+		}
+	}()
+	defer t.stopBackground()
+	if err := t.box.create(ctx, kit, t.result.Workspace, t.traffic); err != nil {
+		return nil, err
+	}
+	if err := t.run(ctx); err != nil {
+		return nil, err
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	t.result.Passed, t.result.Seconds = t.result.Count(Failed) == 0, seconds(began)
+	return t.result, nil
+}
+
+func seconds(since time.Time) float64 { return float64(time.Since(since).Milliseconds()) / 1000 }
+
+func notes(kit *kitspec.Kit) []string {
+	all := []string{}
+	if parent := kit.Extends.Value; parent != "" {
+		all = append(all, "The setup and hosts of "+parent+", which the kit extends, are left out. Name that kit with --with.")
+	}
+	if kit.Privileged.Value {
+		all = append(all, "The kit asks to be privileged. The container is not, since it shares this machine's kernel.")
+	}
+	if slices.ContainsFunc(kit.Credentials, func(c kitspec.Credential) bool { return c.Required.Value }) {
+		all = append(all, "The kit requires a credential. The test binds none.")
+	}
+	return all
+}
