@@ -48,7 +48,7 @@ func TestGitAndACompilerWork(t *testing.T) {
 func TestProtectedPaths(t *testing.T) {
 	files := []string{
 		".git/config", ".git/hooks/pre-commit", ".git/info/attributes", ".git/modules/a/b/config", ".cursor/mcp.json", ".cursor/.workspace-trusted",
-		".claude/skills/x.json", ".vscode/tasks.json", ".cursorignore", "x.code-workspace", "a/b/.git/config", "a/b/.cursor/c/d.json", "a/.idea/x",
+		".claude/skills/x.json", ".vscode/tasks.json", ".cursorignore", ".cursorkit.yaml", "x.code-workspace", "a/b/.git/config", "a/b/.cursor/c/d.json", "a/.idea/x",
 	}
 	asEachUser(t, func(r *rig) {
 		setup, attempts := "mkdir -p .cursor/rules;", []string(nil)
@@ -79,10 +79,10 @@ func TestProtectedPaths(t *testing.T) {
 
 func TestTheUsersOwnPolicyIsGuarded(t *testing.T) {
 	asEachUser(t, func(r *rig) {
-		r.Spec.Guarded = []string{"~/.config/cursorkit/allowlist.json"}
+		r.Spec.Guarded = []string{"~/absent/policy"}
 		attempts := []string{
 			"mkdir -p ~/.cursor && echo x > ~/.cursor/sandbox.json", "mkdir -p ~/.config/cursorkit && echo x > ~/.config/cursorkit/allowlist.json",
-			"mv ~/.cursor ~/moved", "mv ~/.config ~/moved",
+			"mv ~/.cursor ~/moved", "mv ~/.config ~/moved", "mkdir -p ~/absent/policy",
 		}
 		workspace := r.Spec.Workspace
 		for _, setup := range []string{":", "mkdir -p ~/.cursor ~/.config/cursorkit", "touch ~/.cursor/sandbox.json ~/.config/cursorkit/allowlist.json"} {

@@ -43,6 +43,9 @@ func (l *layout) plan(spec Spec) (err error) {
 	if l.home != "" {
 		guarded = append(guarded, "~/.cursor/sandbox.json")
 	}
+	if dir, err := os.UserConfigDir(); err == nil {
+		guarded = append(guarded, filepath.Join(dir, "cursorkit", "allowlist.json"))
+	}
 	for _, file := range guarded {
 		if err := l.guard(l.absolute(file)); err != nil {
 			return err

@@ -24,8 +24,8 @@ type Spec struct {
 	// may hold globs), system directories, certificates and ~/.ssh/known_hosts.
 	WorkspaceReadsOnly bool
 	NoTempWrite        bool
-	// Guarded lists files, besides ~/.cursor/sandbox.json, that the command can
-	// neither change nor create, whatever else is writable.
+	// Guarded lists files, besides ~/.cursor/sandbox.json and the allowlist, that
+	// the command can neither change nor create, whatever else is writable.
 	Guarded []string
 	// Proxy is the only way out. With nil there is no network at all.
 	Proxy *egress.Proxy
@@ -67,7 +67,7 @@ type Support struct {
 func Protected() []string {
 	return []string{
 		".cursor, .claude and .vscode at the workspace root, apart from the rules, commands, worktrees, skills and agents folders of the first two",
-		".cursor/**/*.json, .claude/**/*.json, .workspace-trusted, .cursorignore",
+		".cursor/**/*.json, .claude/**/*.json, .workspace-trusted, .cursorignore, .cursorkit.yaml",
 		".vscode, .idea, *.code-workspace",
 		".git/hooks, .git/config, .git/config.worktree, .git/commondir, .git/info/attributes, also of submodules and worktrees",
 		"your own ~/.cursor/sandbox.json and command allowlist",
