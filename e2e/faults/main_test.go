@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -23,6 +24,9 @@ var binDir string
 func TestMain(m *testing.M) {
 	binDir = must(os.MkdirTemp("", "cursorkit-faults"))
 	defer os.RemoveAll(binDir)
+	// Nothing can be cached there, so a run in this process makes every request of a first run.
+	_ = os.Setenv("CURSORKIT_CACHE_DIR", os.DevNull)
+	debug.SetGCPercent(400) // thousands of small requests, on a small heap
 	m.Run()
 }
 

@@ -15,7 +15,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -174,63 +173,6 @@ func (s *site) undisturbed(t *testing.T, platforms string) []string {
 		t.Fatalf("a plain run left %q", state)
 	}
 	return state
-}
-
-// failAtEachRequest gives each run a namespace of its own, until a run ends before its fault.
-func failAtEachRequest(t *testing.T, fresh func() *site, fault func(position, at int64) testrig.Fault) {
-	finished := fresh().undisturbed(t, onePlatform)
-	for at := int64(1); ; at++ {
-		s, namespace := fresh(), fmt.Sprint("run", at)
-		var position atomic.Int64
-		s.Inject(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-			n := position.Add(1)
-			if n == at {
-				t.Logf("request %d: %s %s", n, r.Method, r.URL.Path)
-			}
-			if fault := fault(n, at); fault != nil {
-				fault(w, r, next)
-			} else {
-				next.ServeHTTP(w, r)
-			}
-		})
-		if s.publish(t, s.Host+"/"+namespace, onePlatform) != nil {
-			s.audit(t, namespace)
-			s.Inject()
-			check(t, s.publish(t, s.Host+"/"+namespace, onePlatform))
-		}
-		s.wantState(t, namespace, finished)
-		if position.Load() < at {
-			return
-		}
-	}
-}
-
-// A run that goes on after one refusal, and says that it succeeded, must have done the whole job.
-func TestOneRefusalAtEachRequest(t *testing.T) {
-	t.Parallel()
-	project := newProject(t)
-	// This registry shares blobs between repositories, so each run needs a new one.
-	failAtEachRequest(t, func() *site { return newSite(t, testrig.MemoryRegistry(t), project) }, func(position, at int64) testrig.Fault {
-		if position == at {
-			return testrig.Status(http.StatusForbidden)
-		}
-		return nil
-	})
-}
-
-// The registry acts on one last request. The client learns nothing of that, and gets no further.
-func TestCutOffAtEachRequest(t *testing.T) {
-	t.Parallel()
-	s := newSite(t, testrig.StartRegistry(t), newProject(t))
-	failAtEachRequest(t, func() *site { return s }, func(position, at int64) testrig.Fault {
-		switch refuse := testrig.Status(http.StatusForbidden); {
-		case position == at:
-			return testrig.Afterwards(refuse)
-		case position > at:
-			return refuse
-		}
-		return nil
-	})
 }
 
 func TestPublishToAStrictRegistry(t *testing.T) {

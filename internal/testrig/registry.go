@@ -60,10 +60,12 @@ func serveDistribution(t testing.TB, extraConfig string) (host string) {
 	dir := t.TempDir()
 	config := WriteFile(t, filepath.Join(dir, "config.yml"), fmt.Sprintf(`version: 0.1
 storage: {filesystem: {rootdirectory: %q}, delete: {enabled: true}}
+log: {accesslog: {disabled: true}}
 http: {addr: "127.0.0.1:0"}
 `, filepath.Join(dir, "data"))+extraConfig)
 	listening := regexp.MustCompile(`listening on (127\.0\.0\.1:\d+)\D`)
-	serve(t, proc.Cmd{Name: "docker-registry", Args: []string{"serve", config}}, func(log string) bool {
+	// Its heap is tiny, so by default it spends much of its time collecting.
+	serve(t, proc.Cmd{Name: "docker-registry", Args: []string{"serve", config}, Env: []string{"GOGC=800"}}, func(log string) bool {
 		if m := listening.FindStringSubmatch(log); m != nil {
 			host = m[1]
 		}

@@ -1,0 +1,109 @@
+package faults
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/cursorkit/cursorkit/internal/kitcheck"
+	"github.com/cursorkit/cursorkit/internal/registry"
+	"github.com/cursorkit/cursorkit/internal/release"
+	"github.com/cursorkit/cursorkit/internal/source"
+	"github.com/cursorkit/cursorkit/internal/store"
+	"github.com/cursorkit/cursorkit/internal/testrig"
+)
+
+// publishInProcess is publish for one platform, without the cost of a process or of real pauses.
+func (s *site) publishInProcess(t *testing.T, namespace string) (failure error) {
+	p := &release.Publisher{Client: registry.New(registry.Options{Keychain: keychain{}, RetryDelay: time.Millisecond}), SourceDateEpoch: "0"}
+	src := must(source.Open(t.Context(), nil, filepath.Join(s.dir, "demo")))
+	plan := must(p.Plan(t.Context(), []release.Kit{{Source: src, Spec: must(kitcheck.Load(src, nil))}}, release.Options{
+		To: must(store.ParseNamespace(p.Client, s.Host+"/"+namespace)), Date: time.Unix(0, 0),
+		Build: release.BuildOptions{
+			Builder: "native", Args: map[string]string{"BASE": s.Host + "/templates/base:1"}, Platforms: must(release.ParsePlatforms([]string{"linux/arm64"})),
+		},
+	}))
+	check(t, p.Run(t.Context(), plan, func(outcome release.Outcome) {
+		if outcome.Error != "" {
+			failure = errors.New(outcome.Error)
+		}
+	}))
+	return failure
+}
+
+// failAtEachRequest gives each run a namespace of its own, until a run ends before its fault.
+// The runs overlap, since each mostly waits.
+func failAtEachRequest(t *testing.T, fresh func(*testing.T) *site, fault func(position, at int64) testrig.Fault) {
+	finished := fresh(t).undisturbed(t, onePlatform)
+	var last atomic.Int64
+	var workers sync.WaitGroup
+	for range 4 {
+		workers.Go(func() {
+			for reached := true; reached && !t.Failed(); {
+				at := last.Add(1)
+				reached = false
+				t.Run(fmt.Sprint(at), func(t *testing.T) { reached = fresh(t).failAt(t, at, fault, finished) })
+			}
+		})
+	}
+	workers.Wait()
+}
+
+// failAt reports whether the run got as far as that request.
+func (s *site) failAt(t *testing.T, at int64, fault func(position, at int64) testrig.Fault, finished []string) bool {
+	namespace := fmt.Sprint("run", at)
+	var position atomic.Int64
+	s.Inject(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		n := position.Add(1)
+		if n == at {
+			t.Logf("request %d: %s %s", n, r.Method, r.URL.Path)
+		}
+		if fault := fault(n, at); fault != nil {
+			fault(w, r, next)
+		} else {
+			next.ServeHTTP(w, r)
+		}
+	})
+	if s.publishInProcess(t, namespace) != nil {
+		s.audit(t, namespace)
+		s.Inject()
+		check(t, s.publishInProcess(t, namespace))
+	}
+	s.wantState(t, namespace, finished)
+	return position.Load() >= at
+}
+
+// A run that goes on after one refusal, and says that it succeeded, must have done the whole job.
+func TestOneRefusalAtEachRequest(t *testing.T) {
+	t.Parallel()
+	project := newProject(t)
+	// This registry shares blobs between repositories, so each run needs a new one.
+	failAtEachRequest(t, func(t *testing.T) *site { return newSite(t, testrig.MemoryRegistry(t), project) }, func(position, at int64) testrig.Fault {
+		if position == at {
+			return testrig.Status(http.StatusForbidden)
+		}
+		return nil
+	})
+}
+
+// The registry acts on one last request. The client learns nothing of that, and gets no further.
+func TestCutOffAtEachRequest(t *testing.T) {
+	t.Parallel()
+	shared := newSite(t, testrig.StartRegistry(t), newProject(t))
+	failAtEachRequest(t, func(t *testing.T) *site {
+		return &site{Proxy: testrig.StartProxy(t, shared.upstream), upstream: shared.upstream, dir: shared.dir}
+	}, func(position, at int64) testrig.Fault {
+		switch refuse := testrig.Status(http.StatusForbidden); {
+		case position == at:
+			return testrig.Afterwards(refuse)
+		case position > at:
+			return refuse
+		}
+		return nil
+	})
+}
