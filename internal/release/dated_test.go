@@ -187,6 +187,17 @@ func TestRelease(t *testing.T) {
 	r.wantRefusal("Dockerfile changed since", stamped("1", v1), k)
 }
 
+func TestAnotherTagDoesNotOverwriteARelease(t *testing.T) {
+	r := newRig(t)
+	k, _ := r.committedKit()
+	r.mustPublish(stamped("", Options{Release: Version{"a", "v1.0.0"}}), k)
+	r.wantRefusal("already holds a different kit", stamped("", Options{Tags: []string{"dev", "v1.0.0"}}), k)
+	r.wantRefusal("already holds a different kit", stamped("", Options{Latest: "v1.0.0"}), k)
+	for range 2 {
+		r.mustPublish(stamped("", Options{Tags: []string{"v2.0.0"}}), k)
+	}
+}
+
 func TestProvenanceNamesTheCommitAndIsCompleted(t *testing.T) {
 	r := newRig(t)
 	k, dated := r.committedKit()

@@ -91,6 +91,9 @@ func (p *publication) run(ctx context.Context) (err error) {
 	if err := p.packFor(ctx, desc); err != nil {
 		return err
 	}
+	if err := p.spareReleases(ctx); err != nil {
+		return err
+	}
 	if p.renamed != "" {
 		p.progress(p.kit, "changing sandbox.image from %s to %s, in the published copy only", p.kit.Spec.Sandbox.Image.Value, p.renamed)
 	}

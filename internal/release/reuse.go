@@ -94,7 +94,10 @@ func (p *Publisher) resumeRelease(ctx context.Context, k *plannedKit, opts Optio
 			}
 			k.image.fixed, k.image.held = "", pinned
 			held = *pinned
-		} else if k.needsSharedPin(opts) && strings.HasPrefix(stored.Sandbox.Image.Value, k.Spec.Sandbox.Image.Value+"@") {
+		} else if k.needsSharedPin(opts) && !k.imageUsesArgument() {
+			if !strings.HasPrefix(stored.Sandbox.Image.Value, k.Spec.Sandbox.Image.Value+"@") {
+				return releaseTaken(k.artifact, "a different kit")
+			}
 			// The shared image's tag may have moved since, and that is no change to the kit.
 			k.pinned = stored.Sandbox.Image.Value
 		}
@@ -109,6 +112,32 @@ func (p *Publisher) resumeRelease(ctx context.Context, k *plannedKit, opts Optio
 		}
 		return nil
 	})
+}
+
+// spareReleases keeps --tag and IMAGE_TAG_LATEST from moving a release's tag to another kit.
+func (p *publication) spareReleases(ctx context.Context) error {
+	for _, tag := range p.planned.artifact.moving {
+		if _, err := ParseVersion("kit/" + tag); err != nil {
+			continue
+		}
+		t := target{repo: p.planned.artifact.repo, fixed: tag}
+		held, err := t.probe(ctx)
+		if held == nil && (err == nil || p.opts.DryRun) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		err = p.withStored(ctx, t.at(*held), func(stored *kitspec.Kit) error {
+			if same, err := sameKit(stored, p.spec, p.kit.Spec.Files); same || err != nil {
+				return err
+			}
+			return releaseTaken(t, "a different kit")
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func releaseTaken(t target, what string) error {
