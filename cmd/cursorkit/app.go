@@ -41,6 +41,7 @@ func commands() []*cli.Command {
 
 		slugCommand(),
 		trustCommand(),
+		execCommand(),
 
 		completionCommand(),
 		completeCommand(),

@@ -28,6 +28,7 @@ func lintCommand() *cli.Command {
 		Description: `Runs validate and every rule on each kit under PATH (default "."). It runs nothing
 from a kit. Errors exit 1; with --strict, warnings do too. A comment
 "# cursorkit:ignore RULE" silences a finding, and .cursorkit.yaml sets severities.
+A PATH named sandbox.json is checked as Cursor's file of that name.
 
 Examples:
    cursorkit lint --strict --agent cursor kits/cursor
@@ -59,6 +60,8 @@ type linter struct {
 	settings   *config.Settings
 	companions companions
 	changes    *kitcheck.Changes // nil means every kit
+	// sandboxFiles are the paths that name a sandbox.json.
+	sandboxFiles []string
 }
 
 // linted is the outcome for one kit.
@@ -100,6 +103,10 @@ func lintKits(c *cli.Context) error {
 			kits++
 		}
 		findings, errs, differs = append(findings, kit.findings...), append(errs, kit.err), differs || kit.diff != ""
+	}
+	for _, path := range l.sandboxFiles {
+		found, err := kitcheck.LintSandboxFile(path, l.settings)
+		findings, errs = append(findings, found...), append(errs, err)
 	}
 	if c.Err() != nil {
 		return c.Err()
@@ -146,9 +153,12 @@ func newLinter(c *cli.Context) (l *linter, err error) {
 
 // discover leaves out the kits that the settings exclude, unless they are named.
 func (l *linter) discover() ([]string, error) {
-	paths := l.c.Args().Slice()
+	paths := l.takeSandboxFiles(l.c.Args().Slice())
+	if len(paths) == 0 && len(l.sandboxFiles) > 0 && !l.c.Bool("changed-files") {
+		return nil, nil
+	}
 	if l.c.Bool("changed-files") {
-		if changes := kitcheck.NewChanges(paths); !changes.Has(l.settings.Path) {
+		if changes := kitcheck.NewChanges(l.c.Args().Slice()); !changes.Has(l.settings.Path) {
 			l.changes = &changes
 		}
 		paths = nil
@@ -166,6 +176,21 @@ func (l *linter) discover() ([]string, error) {
 		return nil, errors.New("no kit is left to lint: " + l.settings.Path + " excludes every one that was found")
 	}
 	return refs, nil
+}
+
+// takeSandboxFiles returns the other paths.
+func (l *linter) takeSandboxFiles(paths []string) (others []string) {
+	for _, path := range paths {
+		switch info, err := os.Stat(path); {
+		case !kitcheck.IsSandboxFile(path) || err != nil || info.IsDir():
+			others = append(others, path)
+		case l.c.Bool("changed-files") && filepath.Base(filepath.Dir(path)) != ".cursor":
+			// Nobody named it, and other programs have files of this name.
+		case !slices.Contains(l.sandboxFiles, filepath.Clean(path)):
+			l.sandboxFiles = append(l.sandboxFiles, filepath.Clean(path))
+		}
+	}
+	return others
 }
 
 // lintRef does not fail, so that a kit that cannot be opened does not stop the others.
@@ -208,7 +233,13 @@ func (l *linter) print(kits int, findings []lint.Finding) (err error) {
 	if tally.Notes > 0 && !notes {
 		hint = " (--notes lists them)"
 	}
-	tell(l.c, "%s: %s%s", words.Count(kits, "kit"), tally, hint)
+	checked := words.Count(kits, "kit")
+	if files := words.Count(len(l.sandboxFiles), "sandbox file"); kits == 0 && len(l.sandboxFiles) > 0 {
+		checked = files
+	} else if len(l.sandboxFiles) > 0 {
+		checked += " and " + files
+	}
+	tell(l.c, "%s: %s%s", checked, tally, hint)
 	return err
 }
 

@@ -10,9 +10,10 @@ func schemaCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "schema",
 		Category:  groupAuthor,
-		Usage:     "print the JSON Schema of a spec",
-		ArgsUsage: "[VERSION]",
-		Description: `VERSION is the spec's schemaVersion: 1, or by default 2.
+		Usage:     "print the JSON Schema of a spec, of sandbox.json or of .cursorkit.yaml",
+		ArgsUsage: "[VERSION|sandbox|settings]",
+		Description: `VERSION is the spec's schemaVersion: 1, or by default 2. "sandbox" is Cursor's
+sandbox.json, and "settings" is .cursorkit.yaml.
 
 Example:
    cursorkit schema > kit.schema.json`,
@@ -26,8 +27,12 @@ Example:
 				source = schema.KitV1()
 			case "", "2", "v2":
 				source = schema.KitV2()
+			case "sandbox", "sandbox.json":
+				source = schema.Sandbox()
+			case "settings":
+				source = schema.Settings()
 			default:
-				return usageError(c, "there is no schema %q: choose 1 or 2", c.Args().First())
+				return usageError(c, "there is no schema %q: choose 1, 2, sandbox or settings", c.Args().First())
 			}
 			_, err := c.App.Writer.Write(source)
 			return err

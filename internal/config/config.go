@@ -52,7 +52,7 @@ func Load(path string) (*Settings, error) {
 		return nil, fmt.Errorf("cannot look for %s: %w", Name, err)
 	}
 	if path = cmp.Or(path, os.Getenv("CURSORKIT_CONFIG")); path == "" {
-		if path = find(workDir); path == "" {
+		if path = findFrom(".", workDir); path == "" {
 			return &Settings{}, nil
 		}
 	}
@@ -72,9 +72,9 @@ func Load(path string) (*Settings, error) {
 	return s, nil
 }
 
-// find returns a path relative to dir, or "".
-func find(dir string) string {
-	for up := "."; ; up, dir = filepath.Join(up, ".."), filepath.Dir(dir) {
+// findFrom returns a path that starts from start, a name for dir, or "".
+func findFrom(start, dir string) string {
+	for up := start; ; up, dir = filepath.Join(up, ".."), filepath.Dir(dir) {
 		for _, name := range [...]string{Name, ".cursorkit.yml"} {
 			if exists(filepath.Join(up, name)) {
 				return filepath.Join(up, name)

@@ -82,15 +82,10 @@ func (p *parser) settings() *Settings {
 	for _, f := range settingsSchema().Check(root) {
 		p.fault(f.Range, f.Help, f.Message)
 	}
-	s := &Settings{rules: p.severities(root.Get("rules")), exclude: p.paths(root.Get("exclude")), Registries: map[string][]string{}}
+	s := &Settings{rules: p.severities(root.Get("rules")), exclude: p.paths(root.Get("exclude")), Registries: registriesOf(root.Get("registries"))}
 	s.Strict, _ = yamltext.Decode[bool](root.Get("strict"))
 	for _, entry := range root.Get("overrides").Items() {
 		s.overrides = append(s.overrides, override{p.paths(entry.Get("paths")), p.severities(entry.Get("rules"))})
-	}
-	for _, manager := range root.Get("registries").Entries() {
-		for _, host := range manager.Items() {
-			s.Registries[manager.Key.Value] = append(s.Registries[manager.Key.Value], host.Value)
-		}
 	}
 	return s
 }

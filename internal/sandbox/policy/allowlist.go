@@ -1,0 +1,194 @@
+package policy
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/gofrs/flock"
+
+	"github.com/cursorkit/cursorkit/internal/atomicfile"
+	"github.com/cursorkit/cursorkit/internal/textfile"
+	"github.com/cursorkit/cursorkit/internal/words"
+)
+
+const allowlistVersion = 1
+
+// An Entry lets a command run outside the sandbox.
+type Entry struct {
+	// Argv starts with the program's absolute path.
+	Argv []string `json:"argv"`
+	// Prefix lets more arguments follow.
+	Prefix bool `json:"prefix,omitempty"`
+}
+
+func (e Entry) String() string {
+	if e.Prefix {
+		return words.Shell(e.Argv) + " ..."
+	}
+	return words.Shell(e.Argv)
+}
+
+// Matches compares whole arguments, and never looks into a shell's script.
+func (e Entry) Matches(argv []string) bool {
+	if e.Prefix && len(argv) > len(e.Argv) {
+		argv = argv[:len(e.Argv)]
+	}
+	return slices.Equal(e.Argv, argv)
+}
+
+// An Allowlist is the path of the user's file of entries, or "" if there can be none.
+type Allowlist string
+
+type storedAllowlist struct {
+	Version  int     `json:"version"`
+	Commands []Entry `json:"commands"`
+}
+
+// Allowlist returns the user's. One that came with the workspace is not the user's.
+func (o Options) Allowlist() Allowlist {
+	path := filepath.Join(o.ConfigDir, "cursorkit", "allowlist.json")
+	if !filepath.IsAbs(path) || o.inRepository(path) {
+		return ""
+	}
+	return Allowlist(path)
+}
+
+// Entries reads the list.
+func (a Allowlist) Entries() ([]Entry, error) {
+	if a == "" {
+		return nil, nil
+	}
+	data, err := readText(string(a))
+	if isMissing(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	entries, err := parseAllowlist(data)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the command allowlist %s: %w", a, err)
+	}
+	return entries, nil
+}
+
+func parseAllowlist(data []byte) ([]Entry, error) {
+	file, err := textfile.Decode("", data)
+	if err != nil {
+		return nil, err
+	}
+	var stored storedAllowlist
+	data, _ = blankExtras(file.Text)
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil, nil
+	}
+	switch err := json.Unmarshal(data, &stored); {
+	case stored.Version > allowlistVersion:
+		return nil, fmt.Errorf("it has version %d, and this cursorkit reads version %d: upgrade cursorkit", stored.Version, allowlistVersion)
+	case err != nil || stored.Version != allowlistVersion:
+		return nil, errors.New(`it is not of the form {"version": 1, "commands": [{"argv": [...]}]}: mend or remove it`)
+	}
+	for i, entry := range stored.Commands {
+		if len(entry.Argv) == 0 || !filepath.IsAbs(entry.Argv[0]) {
+			return nil, fmt.Errorf("the argv of command %d must start with a program's absolute path", i+1)
+		}
+	}
+	return stored.Commands, nil
+}
+
+// Add stores an entry, unless the list has it.
+func (a Allowlist) Add(entry Entry) error {
+	return a.update(func(entries []Entry) ([]Entry, error) {
+		if slices.ContainsFunc(entries, func(e Entry) bool { return e.Prefix == entry.Prefix && slices.Equal(e.Argv, entry.Argv) }) {
+			return entries, nil
+		}
+		return append(entries, entry), nil
+	})
+}
+
+// Remove drops the entries for exactly these words. The program may be given by
+// its name alone, so that one which is gone can be removed.
+func (a Allowlist) Remove(argv []string) error {
+	return a.update(func(entries []Entry) ([]Entry, error) {
+		kept := slices.DeleteFunc(entries, func(e Entry) bool {
+			return (e.Argv[0] == argv[0] || filepath.Base(e.Argv[0]) == argv[0]) && slices.Equal(e.Argv[1:], argv[1:])
+		})
+		if len(kept) == len(entries) {
+			return nil, fmt.Errorf("the allowlist has no entry %s: --explain lists them", words.Shell(argv))
+		}
+		return kept, nil
+	})
+}
+
+func (a Allowlist) update(change func([]Entry) ([]Entry, error)) error {
+	if a == "" {
+		return errors.New("the command allowlist needs a settings directory outside the workspace: set HOME or XDG_CONFIG_HOME")
+	}
+	failed := func(err error) error { return fmt.Errorf("cannot write the command allowlist: %w", err) }
+	if err := os.MkdirAll(filepath.Dir(string(a)), 0o700); err != nil {
+		return failed(err)
+	}
+	lock := flock.New(string(a) + ".lock")
+	if err := lock.Lock(); err != nil {
+		return failed(err)
+	}
+	defer lock.Close()
+	entries, err := a.Entries()
+	if err != nil {
+		return err
+	}
+	if entries, err = change(entries); err != nil {
+		return err
+	}
+	data, err := json.MarshalIndent(storedAllowlist{allowlistVersion, entries}, "", "  ")
+	if err == nil {
+		err = atomicfile.Write(string(a), append(data, '\n'), 0o600)
+	}
+	if err != nil {
+		return failed(err)
+	}
+	return nil
+}
+
+// Resolve returns argv as the allowlist knows it, with the program's absolute
+// path. It refuses a program that a confined command could have replaced.
+func (p *Policy) Resolve(argv []string) ([]string, error) {
+	program, err := exec.LookPath(argv[0])
+	if err == nil {
+		program, err = filepath.Abs(program)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a program on PATH", words.Quote(argv[0]))
+	}
+	for _, dir := range append(Values(p.Writable), p.opts.Workspace, os.TempDir(), "/tmp", "/var/tmp") {
+		if dir = physical(dir); passesThrough(dir, program) {
+			return nil, fmt.Errorf("%s is in %s, where a confined command could replace it", program, dir)
+		}
+	}
+	return append([]string{program}, argv[1:]...), nil
+}
+
+// passesThrough reports whether a path, or any link on the way to its file, is
+// in dir. The path must resolve.
+func passesThrough(dir, path string) bool {
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		parent := physical(filepath.Dir(path))
+		if within(dir, filepath.Join(parent, filepath.Base(path))) {
+			return true
+		}
+		if target, err := os.Readlink(path); err == nil {
+			if !filepath.IsAbs(target) {
+				target = filepath.Join(parent, target)
+			}
+			if _, err := os.Stat(target); err != nil || target == path || passesThrough(dir, target) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,30 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// BuildCache makes the directory for shared caches in temp, and returns it with
+// the variables that point tools at it.
+func BuildCache(temp string) (dir string, env []string, err error) {
+	dir = filepath.Join(temp, fmt.Sprintf("cursorkit-build-cache-%d", os.Getuid()))
+	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", nil, fmt.Errorf("cannot make the shared build cache: %w", err)
+	}
+	// Its name can be guessed, and unconfined commands run what it holds.
+	if info, err := os.Lstat(dir); err != nil || !info.IsDir() || !isPrivate(info) {
+		return "", nil, fmt.Errorf("the shared build cache %s is not a directory that only you can write: remove it, or set TMPDIR", dir)
+	}
+	for _, cache := range [][2]string{
+		{"npm_config_cache", "npm"}, {"YARN_CACHE_FOLDER", "yarn"}, {"BUN_INSTALL_CACHE_DIR", "bun"},
+		{"PIP_CACHE_DIR", "pip"}, {"UV_CACHE_DIR", "uv"}, {"POETRY_CACHE_DIR", "poetry"},
+		{"CARGO_HOME", "cargo"}, {"GOCACHE", "go-build"}, {"GOMODCACHE", "go-mod"}, {"CCACHE_DIR", "ccache"},
+	} {
+		env = append(env, cache[0]+"="+filepath.Join(dir, cache[1]))
+	}
+	return dir, env, nil
+}

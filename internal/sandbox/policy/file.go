@@ -1,0 +1,213 @@
+package policy
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/cursorkit/cursorkit/internal/secret"
+	"github.com/cursorkit/cursorkit/internal/textfile"
+	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/kitspec"
+	"github.com/cursorkit/cursorkit/kitspec/lint"
+	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
+	"github.com/cursorkit/cursorkit/schema"
+)
+
+// FileName is what Cursor calls the file, in a .cursor directory.
+const FileName = "sandbox.json"
+
+// Findings use the ids of the rules for the same mistakes in a kit.
+const (
+	ruleIgnored = "ignored-field"
+	ruleEntry   = "network-entry"
+)
+
+// A File is one sandbox.json, valid or not.
+type File struct {
+	// Findings are in the file's order.
+	Findings []lint.Finding
+
+	source *textfile.File
+	root   *node
+	// slips are the warnings that mean the policy is not what its author wanted.
+	slips       []string
+	maskedLines map[int]string
+}
+
+// ReadFile reads a sandbox.json. Mistakes in it are findings, not errors.
+func ReadFile(path string) (*File, error) {
+	data, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(filepath.ToSlash(path), data), nil
+}
+
+func readText(path string) ([]byte, error) {
+	data, err := textfile.Read(os.DirFS(filepath.Dir(path)), filepath.Base(path))
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+	}
+	return data, nil
+}
+
+// Parse checks the bytes of a sandbox.json.
+func Parse(name string, data []byte) *File {
+	source, err := textfile.Decode(name, data)
+	f := &File{source: source, maskedLines: map[int]string{}}
+	if err != nil {
+		f.source = &textfile.File{Name: name}
+		f.refuse(&node{}, kitspec.CodeInvalidValue, err.Error(), "")
+		return f
+	}
+	if f.root = f.readJSON(); f.root != nil {
+		f.check(f.root, fileShape(), "")
+		f.checkMeaning()
+	}
+	slices.SortStableFunc(f.Findings, func(a, b lint.Finding) int { return a.Span.Start.Offset - b.Span.Start.Offset })
+	return f
+}
+
+// Err lists the mistakes for which the file cannot be used.
+func (f *File) Err() error {
+	var errs []error
+	for _, finding := range f.Findings {
+		if finding.Severity == lint.Error {
+			errs = append(errs, errors.New(sentence(finding)))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func sentence(f lint.Finding) string {
+	return strings.TrimSuffix(fmt.Sprintf("%s: %s. %s", f.Span, f.Message, f.Help), ". ")
+}
+
+// A shape is the part of JSON Schema that the file's schema uses. Walking it
+// costs a small part of what compiling the schema would add to every command.
+type shape struct {
+	Type       string
+	Enum       []string
+	Properties map[string]*shape
+	Items      *shape
+}
+
+var fileShape = sync.OnceValue(func() (s *shape) {
+	if err := json.Unmarshal(schema.Sandbox(), &s); err != nil {
+		panic(fmt.Sprintf("embedded schema: %v", err))
+	}
+	return s
+})
+
+func (f *File) check(n *node, want *shape, path string) {
+	switch {
+	case n.kind != want.Type:
+		f.refuse(n, kitspec.CodeWrongType, fmt.Sprintf("%s must be %s, not %s", cmp.Or(path, "the file"), inWords(want.Type), inWords(n.kind)), typeHelp(n, want))
+	case want.Enum != nil && !slices.Contains(want.Enum, n.text):
+		f.refuse(n, kitspec.CodeInvalidValue, fmt.Sprintf("%s must be %s, not %s", path, words.Or(words.QuoteAll(want.Enum)), words.Quote(n.text)), words.Suggest(n.text, want.Enum))
+	case n.kind == "array":
+		for i, item := range n.children {
+			f.check(item, want.Items, fmt.Sprintf("%s[%d]", path, i))
+		}
+	case n.kind == "object":
+		last := map[string]*node{}
+		for _, value := range n.children {
+			last[value.key.text] = value
+		}
+		for _, value := range n.children {
+			switch name := value.key.text; {
+			case last[name] != value:
+				f.slip(value.key, ruleIgnored, "the key "+words.Quote(name)+" appears again below, so this one does nothing", "Merge the two.")
+			case want.Properties[name] == nil:
+				f.unknownKey(value.key, want)
+			default:
+				f.check(value, want.Properties[name], strings.TrimPrefix(path+"."+name, "."))
+			}
+		}
+	}
+}
+
+func (f *File) unknownKey(key *node, in *shape) {
+	message := "the key " + words.Quote(key.text) + " is unknown, and does nothing"
+	if network := in.Properties["networkPolicy"]; network != nil && network.Properties[key.text] != nil {
+		f.slip(key, ruleIgnored, message, "It belongs in networkPolicy.")
+	} else if help := words.Suggest(key.text, slices.Sorted(maps.Keys(in.Properties))); help != "" {
+		f.slip(key, ruleIgnored, message, help)
+	} else {
+		f.remark(key, ruleIgnored, message, "cursorkit schema sandbox lists the keys.")
+	}
+}
+
+func inWords(kind string) string {
+	return map[string]string{"object": "an object", "array": "a list", "string": "a string", "boolean": "true or false", "number": "a number", "null": "null"}[kind]
+}
+
+func typeHelp(n *node, want *shape) string {
+	switch {
+	case n.kind == "string" && want.Type == "array":
+		return "Put it in [ ]."
+	case want.Type == "boolean" && (n.text == "true" || n.text == "false"):
+		return "Drop the quotes."
+	}
+	return ""
+}
+
+// checkMeaning finds what is well typed and still does nothing.
+func (f *File) checkMeaning() {
+	for _, list := range []string{"allow", "deny"} {
+		for _, entry := range f.root.get("networkPolicy").get(list).items() {
+			if _, err := netpolicy.ParseCursor(entry.text); err != nil && entry.kind == "string" {
+				f.slip(entry, ruleEntry, fmt.Sprintf("%s can never match: %v", words.Quote(withoutLogin(entry.text)), errors.Unwrap(err)), "Write a host, *.domain, an address or a CIDR range.")
+			}
+		}
+	}
+	for _, idle := range [][3]string{{"additionalReadwritePaths", "type", ReadOnly}, {"additionalReadPaths", "readBoundary", System}} {
+		if paths, setting := f.root.get(idle[0]), f.root.get(idle[1]); len(paths.items()) > 0 && setting != nil && setting.text == idle[2] {
+			f.remark(paths.key, ruleIgnored, fmt.Sprintf("%s does nothing while %s is %q", idle[0], idle[1], idle[2]), "")
+		}
+	}
+}
+
+// withoutLogin drops the user and password of a URL.
+func withoutLogin(entry string) string { return entry[strings.LastIndex(entry, "@")+1:] }
+
+func (f *File) refuse(at *node, code kitspec.Code, message, help string) {
+	f.remark(at, string(code), message, help)
+	last := &f.Findings[len(f.Findings)-1]
+	last.Severity, last.Fatal = lint.Error, true
+}
+
+// slip is a warning that exec repeats.
+func (f *File) slip(at *node, rule, message, help string) {
+	f.remark(at, rule, message, help)
+	f.slips = append(f.slips, sentence(f.Findings[len(f.Findings)-1]))
+}
+
+// remark is a warning for lint alone.
+func (f *File) remark(at *node, rule, message, help string) {
+	span := kitspec.Span{File: f.source.Name, Start: f.position(at.start), End: f.position(at.end)}
+	line, masked := f.maskedLines[span.Start.Line]
+	if !masked {
+		line, _ = f.source.Line(span.Start.Line)
+		line = secret.Mask(line)
+		f.maskedLines[span.Start.Line] = line
+	}
+	f.Findings = append(f.Findings, lint.Finding{Kit: f.source.Name, Span: span, Rule: rule, Severity: lint.Warning, Message: message, Help: help, Line: line})
+}
+
+func (f *File) position(offset int) kitspec.Position {
+	line, column := f.source.Position(offset)
+	return kitspec.Position{Offset: offset, Line: line, Column: column}
+}

@@ -1,0 +1,93 @@
+package policy
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"github.com/cursorkit/cursorkit/schema"
+)
+
+func TestFindings(t *testing.T) {
+	for text, want := range map[string]string{
+		"{\n  \"disableTmpWrite\": \"true\"\n}":           "f:2:22: disableTmpWrite must be true or false, not a string. Drop the quotes.",
+		`{"type": null}`:                                  "f:1:10: type must be a string, not null",
+		`{"type": "workspace-readonly"}`:                  `Did you mean "workspace_readonly"?`,
+		`{"networkPolicy": {"allow": ["a.test", 1e999]}}`: "f:1:40: networkPolicy.allow[1] must be a string, not a number",
+		`{"networkPolicy": {"deny": ["a.*.test"]}}`:       `f:1:29: "a.*.test" can never match`,
+		`{"networkPolicy": {"alow": []}}`:                 `Did you mean "allow"?`,
+		`{"deny": []}`:                                    "It belongs in networkPolicy.",
+		`{"type": 1, "type": "insecure_none"}`:            `f:1:2: the key "type" appears again`,
+		`{"additionalReadPaths": ["C:\Users"]}`:           `Write a backslash in a path as \\`,
+		`{“type”: 1}`:                                     "f:1:2: this is not JSON: unexpected character '“'",
+		`{"additionalReadPaths": [,]}`:                    "this is not JSON",
+		`[]`:                                              "the file must be an object, not a list",
+		"{} // a\n":                                       "JSON has no comments",
+		`{"type": "workspace_readonly", "additionalReadwritePaths": ["a"]}`: "does nothing while type",
+		strings.Repeat("[", 99) + strings.Repeat("]", 99):                   "limit of 64 levels",
+	} {
+		if got := Parse("f", []byte(text)).Findings; len(got) != 1 || !strings.Contains(sentence(got[0]), want) {
+			t.Errorf("%s: got %v, want %s", text, got, want)
+		}
+	}
+}
+
+func TestFilesAsEditorsSaveThem(t *testing.T) {
+	const plain = "{\n\t\"debugOutputDir\": \"a//b\\/,]\\\"é\"\n}\n"
+	var wide []byte
+	for _, unit := range utf16.Encode([]rune("\ufeff" + plain)) {
+		wide = append(wide, byte(unit), byte(unit>>8))
+	}
+	for _, text := range []string{plain, "\ufeff" + plain, string(wide), strings.ReplaceAll(plain, "\n", "\r\n"), "// a\n" + strings.Replace(plain, "\n}", ", /* b */\n}", 1)} {
+		if f := Parse("f", []byte(text)); f.Err() != nil || f.root.get("debugOutputDir").text != `a//b/,]"é` {
+			t.Errorf("%q is misread: %v", text, f.Err())
+		}
+	}
+}
+
+// FuzzParse holds the walk over the schema to a real validator's verdict.
+func FuzzParse(f *testing.F) {
+	for key := range fileShape().Properties {
+		for _, value := range []string{`null`, `true`, `1`, `"system"`, `"insecure_none"`, `[]`, `["a"]`, `[null]`, `{}`, `{"default":"x"}`, `{"allow":["*.a"],"x":1}`, `{"deny":"a"}`} {
+			f.Add(`{"` + key + `":` + value + `}`)
+		}
+	}
+	f.Add("\ufeff{/* a */\"b\":[1,],} // c")
+	validator := jsonschema.MustCompileString("sandbox.json", string(schema.Sandbox()))
+	f.Fuzz(func(t *testing.T, text string) {
+		err := Parse("f", []byte(text)).Err()
+		var value any
+		if json.Unmarshal([]byte(text), &value) != nil || strings.Count(text, "[")+strings.Count(text, "{") > maxDepth {
+			return
+		}
+		if want := validator.Validate(value); (err == nil) != (want == nil) {
+			t.Errorf("got %v, and the schema says %v", err, want)
+		}
+	})
+}
+
+func FuzzSettingsOfTools(f *testing.F) {
+	f.Add("[global]\nindex-url: https://u:p@a.test/x\n  https://b.test\n@a:registry=c.test # d\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, a := range parseAssignments(text) {
+			if host := hostOf(a.Value); strings.ContainsAny(host, "@*/") {
+				t.Errorf("%q gives %q, which is more than a host", a.Value, host)
+			}
+		}
+	})
+}
+
+func FuzzAllowlist(f *testing.F) {
+	f.Add(`{"version":1,"commands":[{"argv":["/bin/a"]},{"argv":[],"prefix":true}]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		entries, _ := parseAllowlist([]byte(text))
+		for _, entry := range entries {
+			if entry.Matches([]string{"relative", "a"}) {
+				t.Errorf("%v matches a program that it does not name", entry)
+			}
+		}
+	})
+}

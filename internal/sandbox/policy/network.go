@@ -1,0 +1,113 @@
+package policy
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/egress"
+	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
+)
+
+// A NetworkMode says which lists of hosts count.
+type NetworkMode string
+
+const (
+	// FilesOnly is Cursor's "sandbox.json Only".
+	FilesOnly NetworkMode = "sandbox-json"
+	// WithDefaults adds the default list and the user's package registries.
+	WithDefaults NetworkMode = "defaults"
+	// AllowAll lets every public host through, whatever the files say.
+	AllowAll NetworkMode = "all"
+)
+
+// DefaultList is the origin of Cursor's built-in hosts.
+const DefaultList = "default list"
+
+//go:embed domains.txt
+var defaultDomains string
+
+func (p *Policy) mergeNetwork(user, repo layer) error {
+	p.Default = Setting[string]{Value: "deny", Origin: byDefault}
+	if p.opts.Network != nil {
+		p.Network = *p.opts.Network
+		return nil
+	}
+	own, theirs := user.root.get("networkPolicy"), repo.root.get("networkPolicy")
+	allow := slices.Concat(user.list(own.get("allow")), repo.list(theirs.get("allow")))
+	if p.opts.Mode == AllowAll {
+		// The allow lists stay, because only an entry opens a private address.
+		p.Default = Setting[string]{Value: "allow", Origin: "--network all"}
+	} else {
+		p.Network.Deny = rules(slices.Concat(user.list(own.get("deny")), repo.list(theirs.get("deny"))))
+		ownDefault := user.text(own.get("default"), p.Default)
+		if p.Default = ownDefault; own.get("default") == nil || ownDefault.Value == "allow" {
+			p.Default = repo.text(theirs.get("default"), ownDefault)
+		}
+		if p.Default.Value == "allow" && ownDefault.Value != "allow" {
+			p.widen("reach every public host", p.Default)
+		}
+	}
+	if p.opts.Mode != FilesOnly {
+		registries, err := p.opts.registries()
+		if err != nil {
+			return err
+		}
+		allow = append(allow, registries...)
+		for domain := range strings.FieldsSeq(defaultDomains) {
+			allow = append(allow, Setting[string]{Value: domain, Origin: DefaultList})
+		}
+	}
+	p.Network.Allow, p.Network.DefaultAllow = rules(allow), p.Default.Value == "allow"
+	p.Network.AddTo = "networkPolicy.allow in .cursor/" + FileName
+	p.widenHosts(allow)
+	return nil
+}
+
+// rules leaves out the entries that can never match, which Parse has reported.
+func rules(entries []Setting[string]) []egress.Rule {
+	all := make([]egress.Rule, 0, len(entries))
+	for _, entry := range entries {
+		some, _ := egress.CursorRules(entry.Value, entry.Origin)
+		for _, rule := range some {
+			// Only a URL's path can hold a token, and the path is ignored.
+			if strings.Contains(entry.Value, "://") {
+				rule.Entry = rule.Pattern.String()
+			}
+			all = append(all, rule)
+		}
+	}
+	return all
+}
+
+func patterns(rules []egress.Rule) []netpolicy.Pattern {
+	all := make([]netpolicy.Pattern, len(rules))
+	for i, rule := range rules {
+		all[i] = rule.Pattern
+	}
+	return all
+}
+
+// widenHosts notes each entry of the repository's that the user's own neither cover nor deny.
+func (p *Policy) widenHosts(allow []Setting[string]) {
+	isTheirs := func(s Setting[string]) bool { return s.fromRepository }
+	if !slices.ContainsFunc(allow, isTheirs) {
+		return
+	}
+	// An entry for every host does not open private addresses, and a narrower one does.
+	own := slices.DeleteFunc(patterns(rules(slices.DeleteFunc(slices.Clone(allow), isTheirs))), func(pattern netpolicy.Pattern) bool {
+		return slices.Contains([]string{"*", "**"}, pattern.Host()) || strings.HasSuffix(pattern.Host(), "/0")
+	})
+	settled := netpolicy.New(own, patterns(p.Network.Deny))
+	for _, entry := range allow {
+		if !entry.fromRepository {
+			continue
+		}
+		for _, rule := range rules([]Setting[string]{entry}) {
+			if settled.DecideAll(rule.Pattern).Verdict == netpolicy.Unlisted {
+				p.widen("reach "+rule.Entry, entry)
+				break
+			}
+		}
+	}
+}

@@ -1,0 +1,293 @@
+// Package policy works out what a confined command may do, from Cursor's
+// sandbox.json files, the user's package registries and the command allowlist.
+// It starts no program.
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/cursorkit/cursorkit/internal/egress"
+)
+
+// The values of type.
+const (
+	ReadWrite = "workspace_readwrite"
+	ReadOnly  = "workspace_readonly"
+	Insecure  = "insecure_none"
+)
+
+// The values of readBoundary.
+const (
+	System    = "system"
+	Workspace = "workspace"
+)
+
+// A Setting is a value, and where it came from.
+type Setting[T string | bool] struct {
+	Value  T      `json:"value"`
+	Origin string `json:"origin"`
+
+	fromRepository bool
+}
+
+const byDefault = "default"
+
+// Values returns the values alone.
+func Values(settings []Setting[string]) []string {
+	values := make([]string, len(settings))
+	for i, s := range settings {
+		values[i] = s.Value
+	}
+	return values
+}
+
+// Options says whose policy to load.
+type Options struct {
+	// Workspace and Dir, the working directory, are absolute and have no links.
+	Workspace, Dir string
+	// Home and ConfigDir are the user's, or "".
+	Home, ConfigDir string
+	Environ         []string
+	Mode            NetworkMode
+	// Network, if set, replaces the network policy. Mode is then ignored.
+	Network *egress.Policy
+}
+
+// A Policy is the user's and the repository's settings, merged.
+type Policy struct {
+	// Files are those that were found.
+	Files              []string
+	Type, ReadBoundary Setting[string]
+	// Writable and Readable hold absolute paths, and only those that are in effect.
+	Writable, Readable                    []Setting[string]
+	NoTempWrite, SharedBuildCache, Strict Setting[bool]
+
+	Network egress.Policy
+	// Default is "allow" or "deny", for hosts that no entry matches.
+	Default Setting[string]
+
+	// Widened says what the repository gets that the user's own settings do not give.
+	Widened []Setting[string]
+	// Warnings are about settings that were passed over.
+	Warnings []string
+
+	opts Options
+}
+
+// A layer is one of the two files. One that is missing has no root.
+type layer struct {
+	*File
+	fromRepository bool
+}
+
+// Load reads and merges the settings.
+func Load(opts Options) (*Policy, error) {
+	p := &Policy{opts: opts}
+	user, repo := layer{&File{}, false}, layer{&File{}, true}
+	var userErr, repoErr error
+	if opts.Home != "" {
+		userErr = p.read(user, filepath.Join(opts.Home, ".cursor", FileName))
+	}
+	if physical(opts.Home) != opts.Workspace {
+		repoErr = p.read(repo, filepath.Join(opts.Workspace, ".cursor", FileName))
+	}
+	if err := errors.Join(userErr, repoErr); err != nil {
+		return nil, err
+	}
+	p.mergeFiles(user, repo)
+	return p, p.mergeNetwork(user, repo)
+}
+
+func (p *Policy) read(into layer, path string) error {
+	data, err := readText(path)
+	if isMissing(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	name := p.opts.shorten(path)
+	*into.File = *Parse(name, data)
+	p.Files, p.Warnings = append(p.Files, name), append(p.Warnings, into.slips...)
+	return into.Err()
+}
+
+func isMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+func (p *Policy) mergeFiles(user, repo layer) {
+	ownType := user.text(user.root.get("type"), Setting[string]{Value: ReadWrite, Origin: byDefault})
+	switch p.Type = repo.text(repo.root.get("type"), ownType); {
+	case p.Type.Value == Insecure && p.Type.fromRepository:
+		if ownType.Value != Insecure {
+			p.Warnings = append(p.Warnings, p.Type.Origin+`: "insecure_none" is ignored, because only you can turn confinement off (--auto-run everything does)`)
+		}
+		p.Type = ownType
+	case p.Type.Value == ReadWrite && ownType.Value == ReadOnly:
+		p.widen("write the workspace", p.Type)
+	}
+
+	if p.Type.Value != ReadOnly {
+		p.Writable = p.paths("additionalReadwritePaths", user, repo)
+	}
+	granted := []string{p.opts.Workspace}
+	if ownType.Value != ReadOnly {
+		granted = append(granted, Values(p.paths("additionalReadwritePaths", user))...)
+	}
+	p.widenPaths("write", p.Writable, granted)
+
+	ownBoundary := user.text(user.root.get("readBoundary"), Setting[string]{Value: System, Origin: byDefault})
+	p.ReadBoundary = repo.text(repo.root.get("readBoundary"), ownBoundary)
+	p.Readable = p.paths("additionalReadonlyPaths", user, repo)
+	if p.ReadBoundary.Value == Workspace {
+		highest := user
+		if repo.root.get("additionalReadPaths") != nil {
+			highest = repo
+		}
+		p.Readable = append(p.Readable, p.paths("additionalReadPaths", highest)...)
+	}
+	if ownBoundary.Value == Workspace {
+		if p.ReadBoundary.Value == System {
+			p.widen("read everywhere", p.ReadBoundary)
+		}
+		p.widenPaths("read", p.Readable, slices.Concat(granted, Values(p.paths("additionalReadonlyPaths", user)), Values(p.paths("additionalReadPaths", user))))
+	}
+
+	p.NoTempWrite, p.Strict = trueWins("disableTmpWrite", user, repo), trueWins("networkPolicyStrict", user, repo)
+	ownCache := user.flag("enableSharedBuildCache", Setting[bool]{Origin: byDefault})
+	if p.SharedBuildCache = repo.flag("enableSharedBuildCache", ownCache); p.SharedBuildCache.Value && !ownCache.Value {
+		p.widen("share build caches with unconfined commands", Setting[string]{Origin: p.SharedBuildCache.Origin})
+	}
+}
+
+func (p *Policy) widen(what string, by Setting[string]) {
+	p.Widened = append(p.Widened, Setting[string]{Value: what, Origin: by.Origin})
+}
+
+// widenPaths follows links, since a link in the workspace may lead anywhere.
+func (p *Policy) widenPaths(verb string, paths []Setting[string], granted []string) {
+	for _, path := range paths {
+		if !path.fromRepository {
+			continue
+		}
+		target := physical(path.Value)
+		mayMatchLinks := verb == "read" && strings.ContainsAny(path.Value, "*?[")
+		if mayMatchLinks || !slices.ContainsFunc(granted, func(dir string) bool { return within(physical(dir), target) }) {
+			p.widen(verb+" "+target, path)
+		}
+	}
+}
+
+func (l layer) origin(n *node) string {
+	return fmt.Sprintf("%s:%d", l.source.Name, l.position(n.start).Line)
+}
+
+func (l layer) text(n *node, otherwise Setting[string]) Setting[string] {
+	if n == nil {
+		return otherwise
+	}
+	return Setting[string]{n.text, l.origin(n), l.fromRepository}
+}
+
+func (l layer) list(n *node) (settings []Setting[string]) {
+	for _, item := range n.items() {
+		settings = append(settings, l.text(item, Setting[string]{}))
+	}
+	return settings
+}
+
+func (l layer) flag(key string, otherwise Setting[bool]) Setting[bool] {
+	if n := l.root.get(key); n != nil {
+		return Setting[bool]{n.isTrue, l.origin(n), l.fromRepository}
+	}
+	return otherwise
+}
+
+func trueWins(key string, user, repo layer) Setting[bool] {
+	own := user.flag(key, Setting[bool]{Origin: byDefault})
+	if own.Value {
+		return own
+	}
+	return repo.flag(key, own)
+}
+
+// paths returns the union of a list of paths.
+func (p *Policy) paths(key string, layers ...layer) (union []Setting[string]) {
+	seen := map[string]bool{}
+	for _, l := range layers {
+		for _, path := range l.list(l.root.get(key)) {
+			if path.Value = p.opts.absolute(path.Value); path.Value != "" && !seen[path.Value] {
+				seen[path.Value], union = true, append(union, path)
+			}
+		}
+	}
+	return union
+}
+
+// absolute returns "" for a path that names nothing.
+func (o Options) absolute(path string) string {
+	switch path = strings.ReplaceAll(path, `\`, "/"); {
+	case path == "":
+		return ""
+	case path == "~" || strings.HasPrefix(path, "~/"):
+		if o.Home == "" {
+			return ""
+		}
+		return filepath.Join(o.Home, path[1:])
+	case filepath.IsAbs(path):
+		return filepath.Clean(path)
+	}
+	return filepath.Join(o.Workspace, path)
+}
+
+// shorten names a file as its user would.
+func (o Options) shorten(path string) string {
+	if relative, err := filepath.Rel(o.Workspace, path); err == nil && o.inRepository(path) && filepath.IsLocal(relative) {
+		path = relative
+	} else if relative, err := filepath.Rel(o.Home, path); err == nil && filepath.IsLocal(relative) {
+		path = filepath.Join("~", relative)
+	}
+	return filepath.ToSlash(path)
+}
+
+// inRepository reports whether a file came with the workspace. A home directory
+// that is, or lies in, the workspace is still the user's.
+func (o Options) inRepository(path string) bool {
+	path = filepath.Join(physical(filepath.Dir(path)), filepath.Base(path))
+	home := physical(o.Home)
+	return within(o.Workspace, path) && (!within(o.Workspace, home) || !within(home, path))
+}
+
+func within(dir, path string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && dir != "" && filepath.IsLocal(relative)
+}
+
+// physical resolves the links in as much of a path as exists.
+func physical(path string) string {
+	if path == "" {
+		return ""
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if dir := filepath.Dir(path); dir != path {
+		return filepath.Join(physical(dir), filepath.Base(path))
+	}
+	return path
+}
+
+func (o Options) getenv(name string) string {
+	for _, pair := range slices.Backward(o.Environ) {
+		if key, value, _ := strings.Cut(pair, "="); key == name {
+			return value
+		}
+	}
+	return ""
+}
