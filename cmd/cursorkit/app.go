@@ -30,6 +30,7 @@ func commands() []*cli.Command {
 		diffCommand(),
 		routeCommand(),
 		migrateCommand(),
+		testCommand(),
 
 		buildCommand(),
 		packCommand(),

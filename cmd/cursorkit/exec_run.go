@@ -23,10 +23,14 @@ func (e *execution) run() error {
 	}
 	// From here on signals are the command's, and its status is not to become "interrupted".
 	signal.Reset(os.Interrupt, syscall.SIGTERM)
-	if e.exemption() != "" {
+	exempt := e.exemption() != ""
+	// The shared cache is the one setting that reaches an unconfined command.
+	if !exempt || e.policy.SharedBuildCache.Value {
+		e.announce()
+	}
+	if exempt {
 		return e.runOutside()
 	}
-	e.announce()
 	if e.autoRun.Value == runIfApproved {
 		if !e.canPrompt() {
 			return errors.New("the command needs approval, and there is no terminal to ask on: use --allowlist-add, or --auto-run sandbox")
