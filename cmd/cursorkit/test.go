@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -206,6 +207,11 @@ func buildTestImage(c *cli.Context, kits companions, composed *kitspec.Kit, buil
 		}
 		// Through a layout, since Load would choose an engine of its own.
 		p := newPublisher(c)
+		p.Progress = func(line string) {
+			if !strings.Contains(line, "[platforms]") { // the other platform is left out on purpose
+				tell(c, "%s", line)
+			}
+		}
 		ref, err := store.ParseTagged(p.Client, "oci:"+scratch+":test:latest")
 		if err != nil {
 			return err
