@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"os"
 	"os/exec"
 	"testing"
 
@@ -12,10 +13,17 @@ import (
 // BenchmarkExecStartUp compares what exec adds to a command with what bubblewrap alone adds.
 func BenchmarkExecStartUp(b *testing.B) {
 	testrig.Need(b, "bwrap", "git")
-	cursorkit, workspace := build(b, "../cmd/cursorkit"), b.TempDir()
+	// A home in temp, which is writable, would take more mounts to guard than a real one.
+	cache, err := os.UserCacheDir()
+	must(b, err)
+	must(b, os.MkdirAll(cache, 0o700))
+	home, err := os.MkdirTemp(cache, "cursorkit-bench")
+	must(b, err)
+	b.Cleanup(func() { _ = os.RemoveAll(home) })
+	cursorkit, workspace := build(b, "../cmd/cursorkit"), home+"/project"
 	testrig.WriteFile(b, workspace+"/README.md", "")
 	testrig.Commit(b, workspace)
-	b.Setenv("HOME", b.TempDir())
+	b.Setenv("HOME", home)
 	b.Chdir(workspace)
 	// measure lets exit 1 pass, which here would be timing a refusal.
 	if out, err := exec.Command(cursorkit, "exec", "--", "true").CombinedOutput(); err != nil {
@@ -24,10 +32,12 @@ func BenchmarkExecStartUp(b *testing.B) {
 	times := alternate(101,
 		command(b, "true"),
 		command(b, "bwrap", "--unshare-user", "--unshare-net", "--unshare-pid", "--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "true"),
-		command(b, cursorkit, "exec", "--", "true"))
+		command(b, cursorkit, "exec", "--", "true"),
+		command(b, cursorkit, "--version"))
 	bare := milliseconds(times[0])
 	theirs, ours := milliseconds(times[1])-bare, milliseconds(times[2])-bare
 	b.ReportMetric(theirs, "bwrap-ms")
 	b.ReportMetric(ours, "exec-ms")
+	b.ReportMetric(milliseconds(times[3])-bare, "own-start-ms")
 	target(b, "x-bwrap", ours/theirs, 3)
 }

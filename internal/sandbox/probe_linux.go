@@ -30,7 +30,11 @@ func probe(ctx context.Context, untrusted []string) Support {
 	version, _ := exec.CommandContext(ctx, s.Bubblewrap, "--version").Output()
 	s.Version = strings.TrimPrefix(strings.TrimSpace(string(version)), "bubblewrap ")
 	args := append(isolation(), "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "/bin/sh", "-c", ":")
-	if out, err := exec.CommandContext(ctx, s.Bubblewrap, args...).CombinedOutput(); err != nil {
+	for range setUpAttempts {
+		out, err := exec.CommandContext(ctx, s.Bubblewrap, args...).CombinedOutput()
+		if s.Err = err; err == nil {
+			break
+		}
 		s.Err = fmt.Errorf("%w: %s; %s", ErrUnavailable, cmp.Or(strings.TrimSpace(string(out)), "bwrap: "+err.Error()), cure(kernelSetting))
 	}
 	return s

@@ -154,6 +154,20 @@ func TestCommandsThatCannotStart(t *testing.T) {
 	}
 }
 
+func TestASetUpThatFailsOnceIsTriedAgain(t *testing.T) {
+	needSandbox(t)
+	tools := t.TempDir()
+	flaky := fmt.Sprintf("#!/bin/sh\nmkdir \"$0.failed\" 2>/dev/null && { echo 'bwrap: a mount has gone' >&2; exit 1; }\nexec %q \"$@\"\n", Probe(t.Context()).Bubblewrap)
+	must(t, os.WriteFile(tools+"/bwrap", []byte(flaky), 0o755))
+	t.Setenv("PATH", tools+":"+os.Getenv("PATH"))
+	var out strings.Builder
+	command := Command{Argv: []string{"sh", "-c", "cat; echo err >&2"}, Stdin: strings.NewReader("in "), Stdout: &out, Stderr: &out}
+	result, err := Run(t.Context(), Spec{Workspace: t.TempDir()}, command)
+	if err != nil || result.ExitCode != 0 || out.String() != "in err\n" || !exists(tools+"/bwrap.failed") {
+		t.Errorf("%+v, %v, %q", result, err, &out)
+	}
+}
+
 func TestUnavailableNamesTheCure(t *testing.T) {
 	workspace, tools := t.TempDir(), t.TempDir()
 	t.Setenv("PATH", workspace+":"+tools)
