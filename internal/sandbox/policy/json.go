@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -66,11 +67,8 @@ func (f *File) readJSON() *node {
 
 // syntaxFault names a whole character, where encoding/json names its first byte.
 func syntaxFault(err *json.SyntaxError, rest string) string {
-	for _, char := range rest {
-		if char > 0x7f && strings.HasPrefix(err.Error(), "invalid character") {
-			return "unexpected character '" + string(char) + "'"
-		}
-		break
+	if char, _ := utf8.DecodeRuneInString(rest); char >= utf8.RuneSelf && strings.HasPrefix(err.Error(), "invalid character") {
+		return "unexpected character '" + string(char) + "'"
 	}
 	return err.Error()
 }
