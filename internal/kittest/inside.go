@@ -206,8 +206,8 @@ func writeFile(name, mode string, content io.Reader) error {
 
 // adoptUser sets HOME and USER, which the engines may leave at those of the container's first process.
 func adoptUser() {
-	if u, err := user.LookupUid(os.Getuid()); err == nil {
-		_, _ = os.Setenv("HOME", u.Home), os.Setenv("USER", u.Name)
+	if found, _ := user.ParsePasswdFileFilter("/etc/passwd", func(u user.User) bool { return u.Uid == os.Getuid() }); len(found) > 0 {
+		_, _ = os.Setenv("HOME", found[0].Home), os.Setenv("USER", found[0].Name)
 	}
 }
 
