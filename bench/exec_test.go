@@ -17,7 +17,7 @@ func BenchmarkExecStartUp(b *testing.B) {
 	cache, err := os.UserCacheDir()
 	must(b, err)
 	must(b, os.MkdirAll(cache, 0o700))
-	home, err := os.MkdirTemp(cache, "cursorkit-bench")
+	home, err := os.MkdirTemp(cache, "cursorkit-bench") //nolint:usetesting // it must lie outside temp
 	must(b, err)
 	b.Cleanup(func() { _ = os.RemoveAll(home) })
 	cursorkit, workspace := build(b, "../cmd/cursorkit"), home+"/project"
