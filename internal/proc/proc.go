@@ -9,9 +9,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"time"
+
+	"golang.org/x/term"
 )
 
 const defaultGrace = 5 * time.Second
@@ -84,7 +87,9 @@ func (c Cmd) Start(ctx context.Context) (*Process, error) {
 	cmd.Dir = c.Dir
 	cmd.Env = append(cmd.Environ(), c.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, c.Stdout, &stderr
-	if c.Stderr != nil {
+	if file, ok := c.Stderr.(*os.File); ok && c.Interactive && term.IsTerminal(int(file.Fd())) {
+		cmd.Stderr = file // a full-screen program has to see the terminal itself
+	} else if c.Stderr != nil {
 		cmd.Stderr = io.MultiWriter(&stderr, c.Stderr)
 	}
 	if c.MergeOutput {

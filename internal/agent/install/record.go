@@ -1,0 +1,85 @@
+// Package install keeps a private copy of Cursor's runtime.
+package install
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+const (
+	recordName    = "runtimes.json"
+	recordVersion = 1
+	launcherName  = "cursor-agent"
+)
+
+// A record says which runtime is in use, and what each tarball ever installed hashed to.
+type record struct {
+	Version int `json:"version"`
+	// Current maps a platform, such as linux-x64, to a version: a home can be shared between machines.
+	Current map[string]string `json:"current"`
+	// SHA256 is keyed by VERSION-PLATFORM, which also names the runtime's directory.
+	SHA256 map[string]string `json:"sha256"`
+}
+
+// Dir returns where runtimes are kept: cursorkit/cursor in $XDG_DATA_HOME or ~/.local/share.
+func Dir() (string, error) {
+	data := os.Getenv("XDG_DATA_HOME")
+	if !filepath.IsAbs(data) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("there is no directory for Cursor's runtime: %w", err)
+		}
+		data = filepath.Join(home, ".local", "share")
+	}
+	return filepath.Join(data, "cursorkit", "cursor"), nil
+}
+
+// Find returns the launcher of the runtime that was last set up, or "" if there is none.
+func Find() (string, error) {
+	dir, err := Dir()
+	if err != nil {
+		return "", err
+	}
+	r, err := readRecord(dir)
+	if err != nil {
+		return "", err
+	}
+	name := r.Current[thisPlatform().String()] + "-" + thisPlatform().String()
+	if launcher := filepath.Join(dir, name, launcherName); isProgram(launcher) {
+		return launcher, nil
+	}
+	return "", nil
+}
+
+func isProgram(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o100 != 0
+}
+
+func readRecord(dir string) (record, error) {
+	path := filepath.Join(dir, recordName)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		data = fmt.Appendf(nil, `{"version":%d}`, recordVersion)
+	} else if err != nil {
+		return record{}, err
+	}
+	var r record
+	switch err := json.Unmarshal(data, &r); {
+	case r.Version > recordVersion:
+		return record{}, fmt.Errorf("%s was written by a newer cursorkit: upgrade this one", path)
+	case err != nil || r.Version != recordVersion:
+		return record{}, fmt.Errorf("%s is damaged: remove it, and run \"cursorkit agent setup --sha256 HEX\"", path)
+	}
+	if r.Current == nil {
+		r.Current = map[string]string{}
+	}
+	if r.SHA256 == nil {
+		r.SHA256 = map[string]string{}
+	}
+	return r, nil
+}

@@ -1,0 +1,38 @@
+package runner
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/words"
+)
+
+const maxNameLength = 63
+
+// SandboxName returns ralph-AGENT-DIRECTORY-HASH for an absolute path, whose links are not
+// resolved. If that is too long for sbx, the directory's part is cut; the hash keeps it distinct.
+func SandboxName(agent, projectPath string) string {
+	projectPath = filepath.Clean(projectPath)
+	sum := sha256.Sum256([]byte(projectPath))
+	name, hash := "ralph-"+namePart(agent)+"-"+namePart(filepath.Base(projectPath)), fmt.Sprintf("-%x", sum[:4])
+	return strings.TrimRight(name[:min(len(name), maxNameLength-len(hash))], "-") + hash
+}
+
+func namePart(text string) string {
+	parts := strings.FieldsFunc(text, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9')
+	})
+	return cmp.Or(strings.ToLower(strings.Join(parts, "-")), "sandbox")
+}
+
+func checkName(name string) error {
+	const part = `[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?`
+	if len(name) < 2 || len(name) > maxNameLength || name == "default" || !regexp.MustCompile(`^`+part+`(\.`+part+`)*$`).MatchString(name) {
+		return fmt.Errorf("sbx does not take the name %s: use 2 to 63 letters, digits, dots and inner dashes, and not \"default\"", words.Quote(name))
+	}
+	return nil
+}
