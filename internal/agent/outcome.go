@@ -1,0 +1,101 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+// An Outcome is how a turn went.
+type Outcome struct {
+	// OK is the verdict. Failure is nil exactly when it is true.
+	OK      bool     `json:"ok"`
+	Failure *Failure `json:"failure,omitempty"`
+	// LastMessage is the model's last message alone.
+	LastMessage string `json:"lastMessage"`
+	// Summary is every message, with blank lines between. Past a few MiB only
+	// its end is kept, and SummaryCut is set.
+	Summary    string `json:"summary"`
+	SummaryCut bool   `json:"summaryCut,omitempty"`
+	ChatID     string `json:"chatId,omitempty"`
+	Usage      Usage  `json:"usage"`
+	ExitCode   int    `json:"exitCode"`
+	// Hung says that the agent outlived its result and had to be ended.
+	Hung bool `json:"hung,omitempty"`
+	// Diagnostics is the end of what the CLI itself printed: stderr, stray lines and errors.
+	Diagnostics string `json:"-"`
+}
+
+// A tally gathers from events what an Outcome needs, in bounded memory.
+type tally struct {
+	last, summary, diagnostics tail
+
+	firstNotice, lastError string
+	result                 *Result
+}
+
+func newTally() *tally {
+	return &tally{last: tail{limit: 1 << 20}, summary: tail{limit: 1 << 20}, diagnostics: tail{limit: 64 << 10}}
+}
+
+func (t *tally) add(event Event) {
+	switch event.Type {
+	case EventText:
+		text := event.Text
+		if !event.Continues {
+			t.last.reset()
+			if len(t.summary.text) > 0 {
+				text = "\n\n" + text
+			}
+		}
+		t.last.add(event.Text)
+		t.summary.add(text)
+	case EventNotice:
+		if t.firstNotice == "" {
+			t.firstNotice = brief(unlabelled(event.Text))
+		}
+		t.diagnostics.add(event.Text + "\n")
+	case EventError:
+		t.addError(event.Text)
+	case EventResult:
+		t.result = event.Result
+		// A result's text is the CLI's own only if it does not repeat the model's.
+		last := strings.TrimSpace(t.last.String())
+		if t.result.Failed && (last == "" || !strings.Contains(t.result.Text, last)) {
+			t.addError(t.result.Text)
+		}
+	default:
+	}
+}
+
+func (t *tally) addError(text string) {
+	t.lastError = cmp.Or(brief(text), t.lastError)
+	t.diagnostics.add(text + "\n")
+}
+
+func (t *tally) outcome(exitCode int) Outcome {
+	outcome := Outcome{
+		LastMessage: t.last.String(), Summary: t.summary.String(), SummaryCut: t.summary.cut,
+		ExitCode: exitCode, Diagnostics: t.diagnostics.String(),
+	}
+	if t.result != nil {
+		outcome.OK, outcome.Usage = !t.result.Failed, t.result.Usage
+	}
+	if !outcome.OK {
+		outcome.Failure = cmp.Or(Classify(outcome.Diagnostics), t.unknownFailure(exitCode))
+	} else if outcome.Summary == "" {
+		outcome.LastMessage, outcome.Summary = t.result.Text, t.result.Text
+	}
+	return outcome
+}
+
+func (t *tally) unknownFailure(exitCode int) *Failure {
+	message := fmt.Sprintf("the agent exited with code %d and no result", exitCode)
+	if t.result != nil {
+		message = "the agent reported a failure"
+	}
+	if reason := cmp.Or(t.lastError, t.firstNotice); reason != "" {
+		message += ": " + reason
+	}
+	return &Failure{Other, message, "Its work may be half done: look at the workspace before you run it again."}
+}

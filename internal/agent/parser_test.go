@@ -1,0 +1,178 @@
+package agent
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/cursorkit/cursorkit/internal/testrig/seeded"
+)
+
+const (
+	initLine   = `{"type":"system","subtype":"init","session_id":"chat-1","model":"Auto"}` + "\n"
+	resultLine = `{"type":"result","subtype":"success","result":"glued","usage":{"inputTokens":5,"outputTokens":6,"cacheReadTokens":7,"cacheWriteTokens":8}}` + "\n"
+	asPiece    = `,"timestamp_ms":1`
+	beforeTool = `,"timestamp_ms":1,"model_call_id":"m"`
+)
+
+func message(role, text, extra string) string {
+	quoted, _ := json.Marshal(text)
+	return fmt.Sprintf(`{"type":%q,"message":{"content":[{"type":"text","text":%s}]}%s}`+"\n", role, quoted, extra)
+}
+
+func parse(partial bool, chunks ...[]byte) (events []Event) {
+	p := NewParser(partial, func(e Event) { events = append(events, e) })
+	for _, chunk := range chunks {
+		_, _ = p.Write(chunk)
+	}
+	p.Flush()
+	return events
+}
+
+func TestEvents(t *testing.T) {
+	stream := "\ufeff" + initLine + message("user", "go", "") + "stdout: " + message("assistant", "hi", "") +
+		`{"type":"thinking","subtype":"delta","text":"a"}
+{"type":"novel","message":7,"usage":"none"}
+{"type":"thinking","subtype":"delta","text":"b"}` + "\r\n\n\x1b[33mupdate ready\x1b[0m\n" + `{"type":"thinking","subtype":"completed"}
+{"type":"thinking","subtype":"delta","text":"c"}
+{"type":"assistant","message":{"content":[{"type":"te
+{"type":"tool_call","subtype":"started","call_id":"1\n2","tool_call":{"hook":3,"function":{"name":"ask","arguments":"{}"}}}
+{"type":"tool_call","subtype":"completed","tool_call":{"shellToolCall":{"args":{"command":"make"},"result":{"failure":{"exitCode":2,"stderr":"no"}}}}}
+{"type":"tool_call","subtype":"completed","tool_call":{"writeToolCall":{"args":{"path":"a"},"result":{"permissionDenied":{}}}}}
+{"type":"system","subtype":"error","error":{"message":"oops"}}
+{"type":"result","duration_ms":"long","model":{},"result":"hi","usage":{"cacheReadTokens":7}}`
+	want := []Event{
+		{Type: EventInit, ChatID: "chat-1", Model: "Auto"},
+		{Type: EventPrompt, Text: "go"},
+		{Type: EventText, Text: "hi"},
+		{Type: EventThinking, Text: "a"},
+		{Type: EventThinking, Text: "b", Continues: true},
+		{Type: EventNotice, Text: "update ready"},
+		{Type: EventThinking, Text: "c"},
+		{Type: EventToolStarted, Tool: &Tool{ID: "1\n2", Name: "ask", Subject: "{}"}},
+		{Type: EventToolCompleted, Tool: &Tool{Name: "shell", Subject: "make", Status: ToolFailed, ExitCode: 2, Output: "no"}},
+		{Type: EventToolCompleted, Tool: &Tool{Name: "write", Subject: "a", Status: ToolDenied}},
+		{Type: EventError, Text: "oops"},
+		{Type: EventResult, Result: &Result{Text: "hi", Usage: Usage{CacheReadTokens: 7}}},
+	}
+	if diff := cmp.Diff(want, parse(false, []byte(stream))); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestTextComesOnceHoweverItIsSent(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		partial := rapid.Bool().Draw(t, "partial")
+		messages := rapid.SliceOfN(rapid.SliceOfN(rapid.StringN(1, 8, -1), 1, 4), 1, 4).Draw(t, "messages")
+		noise := rapid.SampledFrom([]string{"", "\n", "stray\n", `{"type":"novel"}` + "\n", "{\n", "[1]\n"})
+		var stream bytes.Buffer
+		var want []string
+		for i, pieces := range messages {
+			for _, piece := range pieces {
+				if partial {
+					stream.WriteString(message("assistant", piece, asPiece))
+				}
+				stream.WriteString(noise.Draw(t, "noise"))
+			}
+			want = append(want, strings.Join(pieces, ""))
+			if i < len(messages)-1 {
+				stream.WriteString(message("assistant", want[i], beforeTool))
+			} else {
+				stream.WriteString(message("assistant", want[i], ""))
+			}
+		}
+		tally := newTally()
+		for _, event := range parse(partial, slices.Collect(slices.Chunk(stream.Bytes(), rapid.IntRange(1, 300).Draw(t, "chunk")))...) {
+			tally.add(event)
+		}
+		if got := tally.outcome(0); got.Summary != strings.Join(want, "\n\n") || got.LastMessage != want[len(want)-1] {
+			t.Fatalf("got %+v from %q", got, want)
+		}
+	})
+}
+
+func TestLineLimit(t *testing.T) {
+	var sizes []int
+	w := lineWriter{line: func(line []byte) { sizes = append(sizes, len(line)) }}
+	longest := make([]byte, MaxLine)
+	for _, data := range [][]byte{longest, {'\n'}, longest} {
+		if _, err := w.Write(data); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := w.Write([]byte("x")); !errors.Is(err, ErrLineTooLong) || !slices.Equal(sizes, []int{MaxLine}) {
+		t.Errorf("got lines of %v, then %v", sizes, err)
+	}
+}
+
+func TestTailIsBounded(t *testing.T) {
+	kept := tail{limit: 101}
+	for range 1000 {
+		kept.add("héé")
+	}
+	if got := kept.String(); len(got) < 101 || len(got) > 210 || !kept.cut || strings.ToValidUTF8(got, "") != got {
+		t.Errorf("kept %q", got)
+	}
+}
+
+// TestWholeStreams also reads public recordings, where they lie beside the repository.
+func TestWholeStreams(t *testing.T) {
+	streams := map[string]string{"ours": initLine + message("assistant", "done", "") + resultLine}
+	recordings, _ := filepath.Glob("../../../shared/transcripts/stream-*.jsonl")
+	for _, path := range recordings {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		streams[filepath.Base(path)] = string(data)
+	}
+	for name, stream := range streams {
+		t.Run(name, func(t *testing.T) {
+			counts := map[EventType]int{}
+			got, err := Run(t.Context(), prints(stream, "", 0), Turn{OnEvent: func(e Event) {
+				counts[e.Type]++
+				if e.Type == EventToolCompleted && (e.Tool.Subject == "" || e.Tool.Status != ToolSucceeded) {
+					t.Errorf("tool call %+v", e.Tool)
+				}
+			}})
+			if err != nil || !got.OK || got.ChatID == "" || got.LastMessage == "" || got.Diagnostics != "" {
+				t.Errorf("got %+v, %v", got, err)
+			}
+			for kind, mark := range map[EventType]string{
+				EventText: `"type":"assistant"`, EventThinking: `"subtype":"delta"`,
+				EventToolStarted: `"subtype":"started"`, EventToolCompleted: `"tool_call","subtype":"completed"`,
+			} {
+				if want := strings.Count(stream, mark); counts[kind] != want {
+					t.Errorf("%d %s events, want %d", counts[kind], kind, want)
+				}
+			}
+		})
+	}
+}
+
+func FuzzParser(f *testing.F) {
+	f.Add([]byte(initLine+message("assistant", "a", asPiece)+"Error: x\n"+resultLine), true, uint8(7))
+	f.Add([]byte(`{"type":"tool_call","subtype":"completed","tool_call":{"aToolCall":null},"message":null}`), false, uint8(0))
+	f.Fuzz(func(t *testing.T, stream []byte, partial bool, chunk uint8) {
+		events := parse(partial, stream)
+		if diff := cmp.Diff(events, parse(partial, slices.Collect(slices.Chunk(stream, int(chunk)+1))...)); diff != "" {
+			t.Fatal(diff)
+		}
+		tally := newTally()
+		for _, event := range events {
+			tally.add(event)
+		}
+		if got := tally.outcome(0); got.OK != (got.Failure == nil) {
+			t.Fatalf("%+v", got)
+		}
+	})
+}
