@@ -35,6 +35,13 @@ const (
 	runEverything = "everything"
 )
 
+// autoRunModes and networkModes start with the default.
+func autoRunModes() []string { return []string{runSandboxed, runIfApproved, runEverything} }
+
+func networkModes() []string {
+	return []string{string(policy.WithDefaults), string(policy.FilesOnly), string(policy.AllowAll)}
+}
+
 func execCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "exec",
@@ -107,14 +114,17 @@ func (e *execution) explains() bool { return e.c.Bool("explain") || e.c.Bool("js
 
 func (e *execution) readFlags() (err error) {
 	c := e.c
-	if e.autoRun, err = modeFlag(c, "auto-run", runSandboxed, runIfApproved, runEverything); err != nil {
+	if e.autoRun, err = modeFlag(c, "auto-run", autoRunModes()); err != nil {
 		return err
 	}
-	if e.network, err = modeFlag(c, "network", string(policy.WithDefaults), string(policy.FilesOnly), string(policy.AllowAll)); err != nil {
+	if e.network, err = modeFlag(c, "network", networkModes()); err != nil {
 		return err
 	}
 	add, remove := c.Bool("allowlist-add"), c.Bool("allowlist-remove")
 	switch {
+	// Otherwise words of the command, such as --json or --, were taken for ours.
+	case !slices.Equal(e.argv, os.Args[max(len(os.Args)-len(e.argv), 0):]):
+		return usageError(c, "put -- before the command, so that its flags stay its own: cursorkit exec -- COMMAND [ARG...]")
 	case add && remove || (add || remove) && e.explains():
 		return usageError(c, "choose one of --allowlist-add, --allowlist-remove and --explain")
 	case len(e.argv) == 0 && !e.explains():
@@ -135,7 +145,7 @@ func (e *execution) readFlags() (err error) {
 }
 
 // modeFlag reads a flag, else its variable, else takes the first choice.
-func modeFlag(c *cli.Context, flag string, choices ...string) (policy.Setting[string], error) {
+func modeFlag(c *cli.Context, flag string, choices []string) (policy.Setting[string], error) {
 	variable := "CURSORKIT_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 	mode := policy.Setting[string]{Value: choices[0], Origin: "default"}
 	if c.IsSet(flag) {
@@ -241,20 +251,22 @@ func (e *execution) addToAllowlist(prefix bool) error {
 }
 
 func (e *execution) explain() error {
-	outcome := ""
+	outcome, support := "", sandbox.Probe(e.c.Context)
 	if len(e.argv) > 0 {
 		switch why := e.exemption(); {
 		case why != "":
 			outcome = "runs unconfined, because " + why
 		case e.autoRun.Value == runIfApproved:
 			outcome = "needs approval"
+		case support.Err != nil:
+			outcome = "is refused, because confinement is unavailable"
 		default:
 			outcome = "runs confined"
 		}
 	}
 	return report.Explain(e.c.App.Writer, report.Exec{
 		Workspace: e.opts.Workspace, AutoRun: e.autoRun, NetworkMode: e.network, Policy: e.policy,
-		Allowlist: e.allowlist, Outcome: outcome, Support: sandbox.Probe(e.c.Context),
+		Allowlist: e.allowlist, Outcome: outcome, Support: support,
 	}, e.c.Bool("json"))
 }
 

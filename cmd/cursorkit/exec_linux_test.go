@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -129,11 +130,37 @@ func TestExecStatus(t *testing.T) {
 		}
 	}
 	r.expect(2, "name a command")
+	r.expect(0, "plain", "echo", "plain")
+	r.expect(2, "put -- before", "echo", "--json")
+	r.expect(2, "put -- before", "echo", "a", "--", "b")
 	r.expect(2, "--network takes", "--network", "some", "--", "true")
 	r.expect(2, "cannot go with", "--kit", ".", "--network", "all", "--", "true")
 	r.expect(125, "is not a directory", "--workspace", "text", "--", "true")
 	r.settings(r.workspace, "{\n\"type\": 1}")
 	r.expect(125, ".cursor/sandbox.json:2:9: type must be a string", "--", "true")
+}
+
+type cancelOnWrite context.CancelFunc
+
+func (c cancelOnWrite) Write(p []byte) (int, error) { c(); return len(p), nil }
+
+// In this process, since a real signal reaches the context only in the moment before exec takes signals over.
+func TestAnInterruptDoesNotReplaceTheCommandsStatus(t *testing.T) {
+	testrig.Need(t, "bwrap")
+	t.Chdir(t.TempDir())
+	t.Setenv("HOME", t.TempDir())
+	defer func(own []string) { os.Args = own }(os.Args)
+	os.Args = []string{"cursorkit", "exec", "--no-prompt", "--auto-run", "sandbox", "--", "sh", "-c", "echo; exit 7"}
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	var stderr strings.Builder
+	if code := run(ctx, os.Args, cancelOnWrite(interrupt), &stderr); code != 7 || stderr.Len() > 0 || ctx.Err() == nil {
+		t.Errorf("interrupted while it runs: status %d and %q, want the command's 7", code, &stderr)
+	}
+	var stdout strings.Builder
+	if code := run(ctx, os.Args, &stdout, &stderr); code != exitInterrupted || stdout.Len() > 0 {
+		t.Errorf("interrupted before it starts: status %d and %q, want 130 and nothing run", code, &stdout)
+	}
 }
 
 func TestExecLeavesTheSandboxOnlyOnTheUsersWord(t *testing.T) {
@@ -149,6 +176,7 @@ func TestExecLeavesTheSandboxOnlyOnTheUsersWord(t *testing.T) {
 	r.env = append(r.env[:len(r.env):len(r.env)], "PATH="+t.TempDir())
 	r.expect(125, "bubblewrap", "--", "/bin/true")
 	r.expect(0, `"available": false`, "--json")
+	r.expect(0, "is refused, because confinement is unavailable", "--explain", "--", "/bin/true")
 	r.env = path
 
 	r.settings(r.home, `{"type": "insecure_none"}`)
@@ -212,6 +240,7 @@ func TestExecNetwork(t *testing.T) {
 	fetch := func(flags ...string) []string { return append(flags, "--", "curl", "-sf", "--noproxy", "", server.URL) }
 
 	r.expect(22, `Add "127.0.0.1" to networkPolicy.allow`, fetch()...)
+	r.expect(22, "env no_proxy=", fetch()...)
 	r.expect(22, "no entry names it", fetch("--network", "all")...)
 	testrig.WriteFile(t, filepath.Join(r.workspace, ".npmrc"), "registry="+server.URL)
 	r.expect(0, "(registry in .npmrc)\nserved", fetch()...)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/netip"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -153,6 +154,8 @@ type hostLog struct {
 	seen       map[string]bool
 	blocked    []string
 	overflowed bool
+	// loopback is set once a loopback host was refused, which may be the command's own server.
+	loopback bool
 }
 
 func (h *hostLog) record(event egress.Event) {
@@ -161,6 +164,8 @@ func (h *hostLog) record(event egress.Event) {
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	addr, _ := netip.ParseAddr(event.Target.Host)
+	h.loopback = h.loopback || !event.Allowed && (addr.IsLoopback() || event.Target.Host == "localhost")
 	line, full := event.String(), len(h.seen) == maxHosts
 	switch {
 	case h.seen[line]:
@@ -180,8 +185,12 @@ func (h *hostLog) record(event egress.Event) {
 func (h *hostLog) blockedLines() []string {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	lines := slices.Clone(h.blocked)
 	if h.overflowed {
-		return append(slices.Clip(h.blocked), "more hosts were blocked; --log-hosts prints them all")
+		lines = append(lines, "more hosts were blocked; --log-hosts prints them all")
 	}
-	return h.blocked
+	if h.loopback {
+		lines = append(lines, "an entry for loopback leads to the host. To reach a server that the command itself starts, put env no_proxy=localhost,127.0.0.1 before the command")
+	}
+	return lines
 }
