@@ -9,10 +9,12 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -198,14 +200,30 @@ setup:
 `))
 	})
 
-	t.Run("Ctrl-C leaves nothing", func(t *testing.T) { checkInterrupt(t, b) })
+	t.Run("Ctrl-C leaves nothing", func(t *testing.T) { checkInterrupt(t, b, os.Interrupt, 130) })
+	t.Run("a closed terminal leaves nothing", func(t *testing.T) { checkInterrupt(t, b, syscall.SIGHUP, 1) })
+
+	t.Run("a reader that has gone leaves nothing", func(t *testing.T) {
+		r, w, err := os.Pipe()
+		if err != nil || r.Close() != nil {
+			t.Fatal(err)
+		}
+		defer w.Close()
+		spec := b.command("--image", b.base, b.kit(t, "mixin", "unread", "setup:\n  install:\n    - command: echo\n"))
+		cmd := exec.CommandContext(t.Context(), spec.Name, spec.Args...)
+		cmd.Env, cmd.Stderr = append(os.Environ(), spec.Env...), w
+		if out, err := cmd.Output(); err != nil {
+			t.Errorf("%v:\n%s", err, out)
+		}
+		b.wantClean(t)
+	})
 }
 
 func TestKitTestUnderDocker(t *testing.T) {
 	t.Parallel()
 	b := newKitBench(t, "docker")
 	t.Run("the sandbox is as sbx makes it", func(t *testing.T) { checkSandbox(t, b) })
-	t.Run("Ctrl-C leaves nothing", func(t *testing.T) { checkInterrupt(t, b) })
+	t.Run("Ctrl-C leaves nothing", func(t *testing.T) { checkInterrupt(t, b, os.Interrupt, 130) })
 }
 
 // checkSandbox runs a kit whose steps assert what they find.
@@ -271,7 +289,10 @@ setup:
 	}
 }
 
-func checkInterrupt(t *testing.T, b kitBench) {
+func checkInterrupt(t *testing.T, b kitBench, sig os.Signal, wantCode int) {
+	if sig == syscall.SIGHUP && signal.Ignored(sig) {
+		t.Skip("the program would inherit the ignoring of SIGHUP")
+	}
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { interrupt() }))
@@ -285,9 +306,9 @@ setup:
 `, server.Listener.Addr(), server.URL)))
 	cmd := exec.CommandContext(ctx, spec.Name, spec.Args...)
 	cmd.Env = append(os.Environ(), spec.Env...)
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	if out, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 130 {
-		t.Errorf("want exit 130, got %v:\n%s", err, out)
+	cmd.Cancel = func() error { return cmd.Process.Signal(sig) }
+	if out, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != wantCode || !strings.Contains(string(out), "allowed 127.0.0.1:") {
+		t.Errorf("want exit %d and the host in the log, got %v:\n%s", wantCode, err, out)
 	}
 	b.wantClean(t)
 }

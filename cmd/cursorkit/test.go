@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -22,11 +24,14 @@ import (
 	"github.com/cursorkit/cursorkit/internal/report"
 	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/internal/store"
+	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
 // insideFlag is how the test calls this executable in its container.
 const insideFlag = "inside-container"
+
+func runtimes() []string { return []string{"auto", string(kittest.Docker), string(kittest.Podman)} }
 
 func testCommand() *cli.Command {
 	// A test runs on this machine's platform, and kitFlags has --plain-http.
@@ -44,7 +49,7 @@ Example:
 		Flags: kitFlags(append([]cli.Flag{
 			&cli.StringSliceFlag{Name: "with", Usage: "add `KIT` to the sandbox, as sbx's --kit does"},
 			&cli.StringFlag{Name: "image", Usage: "run in the image `REF`, and build nothing"},
-			&cli.StringFlag{Name: "runtime", Value: "auto", Usage: "run under `NAME`: auto, docker or podman"},
+			&cli.StringFlag{Name: "runtime", Value: "auto", Usage: "run under `NAME`: " + words.Or(runtimes())},
 			&cli.DurationFlag{Name: "timeout", Value: 10 * time.Minute, Usage: "fail a step that takes longer than `DURATION`"},
 			&cli.StringFlag{Name: "workspace", Usage: "put the empty workspace at `PATH` in the container"},
 			&cli.StringSliceFlag{Name: "ignore", Usage: "let a second start change files that match `PATTERN`"},
@@ -67,6 +72,7 @@ func testKit(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	defer outlastTerminal(c)()
 	building, err := parseBuildOptions(c)
 	if err != nil {
 		return err
@@ -113,6 +119,18 @@ func testKit(c *cli.Context) error {
 	return err
 }
 
+// outlastTerminal keeps a closed terminal, or a reader such as head that has gone,
+// from ending the program before it has removed the container.
+func outlastTerminal(c *cli.Context) (stop func()) {
+	// Any broken connection of the proxy's raises SIGPIPE too, so it must not cancel.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	if signal.Ignored(syscall.SIGHUP) { // under nohup
+		return func() {}
+	}
+	c.Context, stop = signal.NotifyContext(c.Context, syscall.SIGHUP)
+	return stop
+}
+
 // checkTestFlags returns the engines to try.
 func checkTestFlags(c *cli.Context) ([]kittest.Engine, error) {
 	if err := wantArgs(c, 1, 1); err != nil {
@@ -128,6 +146,9 @@ func checkTestFlags(c *cli.Context) ([]kittest.Engine, error) {
 		if info, err := os.Stat(filepath.Dir(file)); err != nil || !info.IsDir() {
 			return nil, usageError(c, "--junit: there is no directory %s", filepath.Dir(file))
 		}
+		if info, err := os.Stat(file); err == nil && info.IsDir() {
+			return nil, usageError(c, "--junit takes a file, and %s is a directory", file)
+		}
 	}
 	engines := []kittest.Engine{kittest.Docker, kittest.Podman}
 	switch name := kittest.Engine(c.String("runtime")); {
@@ -136,7 +157,7 @@ func checkTestFlags(c *cli.Context) ([]kittest.Engine, error) {
 	case slices.Contains(engines, name):
 		return []kittest.Engine{name}, nil
 	default:
-		return nil, usageError(c, "--runtime takes auto, docker or podman, not %q", name)
+		return nil, usageError(c, "--runtime takes %s, not %q", words.Or(runtimes()), name)
 	}
 }
 

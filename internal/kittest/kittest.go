@@ -25,7 +25,8 @@ type Options struct {
 	// Timeout limits each step.
 	Timeout time.Duration
 	// Ignore holds patterns, as in .dockerignore, for files that a second start may change.
-	Ignore   []string
+	Ignore []string
+	// Progress may be called from several goroutines.
 	Progress func(string)
 }
 
@@ -104,7 +105,7 @@ func Run(ctx context.Context, kit *kitspec.Kit, opts Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{kit: kit, opts: opts, ignored: ignored, traffic: newTraffic(kit), result: &Result{
+	t := &trial{kit: kit, opts: opts, ignored: ignored, traffic: newTraffic(kit, opts.Progress), result: &Result{
 		Kit: kit.Name.Value, Image: opts.Image, Runtime: string(opts.Engine), Workspace: workspaceFor(kit, opts.Workspace),
 		RootOwned: []string{}, Changed: []Change{}, Notes: notes(kit),
 	}}

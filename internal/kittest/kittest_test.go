@@ -83,17 +83,20 @@ func TestLoopbackIsTheContainersUnlessAllowed(t *testing.T) {
 }
 
 func TestTraffic(t *testing.T) {
-	seen := newTraffic(mixin(t, `permissions: {network: {allow: [a.x.test, "*.x.test", b.test]}}`))
+	var log []string
+	seen := newTraffic(mixin(t, `permissions: {network: {allow: [a.x.test, "*.x.test", b.test]}}`), func(line string) { log = append(log, line) })
+	passage := egress.Event{Target: netpolicy.Target{Host: "a.x.test", Port: 443}, Allowed: true}
 	refusal := egress.Event{Target: netpolicy.Target{Host: "c.test", Port: 443}}
 	leave := seen.enter("install 1")
-	seen.record(egress.Event{Target: netpolicy.Target{Host: "a.x.test", Port: 443}, Allowed: true})
+	seen.record(passage)
+	seen.record(passage)
 	seen.record(refusal)
 	seen.record(refusal)
 	leave()
 	seen.record(refusal)
 	blocked, unused := seen.summary()
 	want := []Blocked{{Target: "c.test:443", Steps: []string{"install 1", "a process left by install 1 or earlier"}}}
-	if diff := cmp.Diff(want, blocked) + cmp.Diff([]string{"b.test"}, unused); diff != "" {
+	if diff := cmp.Diff(want, blocked) + cmp.Diff([]string{"b.test"}, unused) + cmp.Diff([]string{passage.String(), refusal.String()}, log); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

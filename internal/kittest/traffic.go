@@ -12,6 +12,8 @@ import (
 // traffic remembers the proxy's decisions, and which steps were running at each.
 type traffic struct {
 	policy egress.Policy
+	// log is told of the first decision on each host.
+	log func(string)
 
 	mu      sync.Mutex
 	running []string
@@ -20,8 +22,8 @@ type traffic struct {
 	reached map[netpolicy.Target]bool
 }
 
-func newTraffic(kit *kitspec.Kit) *traffic {
-	return &traffic{policy: egress.KitPolicy(kit), reached: map[netpolicy.Target]bool{}}
+func newTraffic(kit *kitspec.Kit, log func(string)) *traffic {
+	return &traffic{policy: egress.KitPolicy(kit), log: log, reached: map[netpolicy.Target]bool{}}
 }
 
 func (t *traffic) enter(step string) (leave func()) {
@@ -39,12 +41,16 @@ func (t *traffic) record(e egress.Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if e.Allowed {
+		if !t.reached[e.Target] {
+			t.log(e.String())
+		}
 		t.reached[e.Target] = true
 		return
 	}
 	target := e.Target.String()
 	i := slices.IndexFunc(t.blocked, func(b Blocked) bool { return b.Target == target })
 	if i < 0 {
+		t.log(e.String())
 		i = len(t.blocked)
 		t.blocked = append(t.blocked, Blocked{Target: target, Reason: e.Reason, Advice: e.Advice, Denied: e.Rule != nil})
 	}
