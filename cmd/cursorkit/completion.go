@@ -104,6 +104,14 @@ func flagValues(command, flag string) []string {
 		return lintFormats()
 	case "init template":
 		return scaffold.Templates()
+	case "exec network":
+		return networkModes()
+	case "exec auto-run":
+		return autoRunModes()
+	case "test runtime":
+		return runtimes()
+	case "test builder", "build builder", "publish builder":
+		return builders()
 	}
 	return nil
 }
