@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"syscall"
 
+	"github.com/cursorkit/cursorkit/internal/loop"
 	"github.com/cursorkit/cursorkit/internal/report"
 	"github.com/cursorkit/cursorkit/internal/secret"
 )
@@ -41,6 +42,7 @@ func tuneCollector() {
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	app := newApp(stdout, stderr)
+	app.Metadata["args"] = args
 	err := app.RunContext(ctx, flagsFirst(app, args))
 	if err == nil {
 		return 0
@@ -54,6 +56,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	if err.Error() != "" {
 		fmt.Fprintln(stderr, "cursorkit:", report.CleanLines(secret.Mask(err.Error())))
+	}
+	if hasCode && exit.code == exitUsage && exit.message != "" && len(args) > 1 && args[1] == "loop" {
+		return loop.Unusable.ExitCode() // its 2 means BLOCKED
 	}
 	if hasCode {
 		return exit.code

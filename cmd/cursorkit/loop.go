@@ -1,0 +1,195 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cursorkit/cursorkit/internal/agent/runner"
+	"github.com/cursorkit/cursorkit/internal/loop"
+	"github.com/cursorkit/cursorkit/internal/report"
+	"github.com/cursorkit/cursorkit/internal/words"
+)
+
+func loopCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "loop",
+		Category:  groupCursor,
+		Usage:     "run an agent over the task list in .agent, one fresh process per task",
+		ArgsUsage: "[N] [-- AGENT-ARG...]",
+		Description: `Stands in for ralph.sh, on the same .agent folder. The agent runs in sbx unless
+--runner says otherwise. A limit of 0 on stalls or on a timeout is no limit.
+
+Exit codes: 0 complete, 1 iteration cap, 2 blocked, 3 needs a decision, 4 Docker not
+ready, 5 sign-in, 6 sbx or the agent not installed, 7 stalled or offline, 8 model or
+quota, 9 already running, 64 wrong usage or set-up, 130 interrupted.
+
+Examples:
+   cursorkit loop --init
+   cursorkit loop -n 50 --verify 'npm test' -- --model auto
+   cursorkit loop --runner confined --once`,
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "agent", Aliases: []string{"a"}, Value: loop.DefaultAgent, Usage: "run `AGENT`: " + words.Or(runner.Agents())},
+			&cli.IntFlag{Name: "max-iterations", Aliases: []string{"n"}, Value: 10, Usage: "stop after `N` iterations"},
+			switchFlag("once", "run one iteration, whatever -n says"),
+			&cli.StringFlag{Name: "runner", Value: runner.Sbx, Usage: "run the agent in `PLACE`: sbx, confined or host"},
+			&cli.StringFlag{Name: "kit", Usage: "create the sandbox from `KIT`; confined, allow its hosts too", TakesFile: true},
+			&cli.StringFlag{Name: "project", Usage: "work in `DIR` (default: the nearest with .agent/tasks.json)", TakesFile: true},
+			&cli.StringFlag{Name: "verify", Usage: "believe COMPLETE only if the shell command `CMD` succeeds where the agent runs"},
+			&cli.DurationFlag{Name: "verify-timeout", Aliases: []string{"check-timeout"}, Value: 10 * time.Minute, Usage: "fail --verify after `TIME`"},
+			&cli.DurationFlag{Name: "iteration-timeout", Value: 30 * time.Minute, Usage: "end an iteration after `TIME`"},
+			&cli.IntFlag{Name: "max-stalls", Value: 3, Usage: "stop after `N` iterations in a row with no commit and no task change"},
+			&cli.DurationFlag{Name: "max-outage", Value: 3 * time.Hour, Usage: "wait up to `TIME` for the network"},
+			&cli.DurationFlag{Name: "retry-wait", Value: 5 * time.Second, Usage: "wait `TIME` after a failure, doubling up to 2m"},
+			switchFlag("init", "write a starter .agent folder, keeping any file that exists"),
+			switchFlag("login", "open the agent in its sandbox, to sign in"),
+			switchFlag("print-name", "print the sandbox's name"),
+			switchFlag("ports", "publish the sandbox's ports: HOST:SANDBOX arguments, or 3000:3000"),
+			jsonFlag(),
+		},
+		Action: func(c *cli.Context) error {
+			err := dispatchLoop(c)
+			if _, hasCode := errors.AsType[*exitError](err); err != nil && !hasCode {
+				return &exitError{loop.EndingOf(err).ExitCode(), err.Error()}
+			}
+			return err
+		},
+	}
+}
+
+func dispatchLoop(c *cli.Context) error {
+	operands, passed := splitAtDashes(c)
+	place, err := loopPlace(c)
+	if err != nil {
+		return err
+	}
+	modes := slices.DeleteFunc([]string{"--init", "--login", "--print-name", "--ports"}, func(flag string) bool { return !c.Bool(flag[2:]) })
+	switch {
+	case len(modes) > 1:
+		return usageError(c, "%s cannot be used together", words.And(modes))
+	case (c.Bool("login") || c.Bool("ports")) && place.Place != runner.Sbx:
+		return usageError(c, "%s is for sbx: with --runner %s the agent uses this machine's own sign-in", modes[0], place.Place)
+	case c.Bool("ports"):
+		return loopPorts(c, place, operands)
+	}
+	opts, err := loopOptions(c, place, operands, passed)
+	switch {
+	case err != nil:
+		return err
+	case c.Bool("init"):
+		return loopInit(c, place.Workspace)
+	case c.Bool("login"):
+		return loopLogin(c, place)
+	case c.Bool("print-name") && c.Bool("json"):
+		return report.JSON(c.App.Writer, map[string]string{"name": place.Sandbox})
+	case c.Bool("print-name"):
+		result(c, "%s", place.Sandbox)
+		return nil
+	}
+	return runLoop(c, opts)
+}
+
+// splitAtDashes tells the command's own arguments from those after "--", which flagsFirst has joined.
+func splitAtDashes(c *cli.Context) (operands, passed []string) {
+	all := c.Args().Slice()
+	typed, _ := c.App.Metadata["args"].([]string)
+	for i, arg := range typed {
+		if own := len(all) - len(typed[i+1:]); arg == "--" && own >= 0 {
+			return all[:own], all[own:]
+		}
+	}
+	return all, nil
+}
+
+func loopPlace(c *cli.Context) (runner.Options, error) {
+	place := runner.Options{
+		Place: c.String("runner"), Agent: strings.ToLower(c.String("agent")), Kit: c.String("kit"),
+		Notify: func(message string) { tell(c, "%s", message) },
+	}
+	if !slices.Contains(runner.Agents(), place.Agent) {
+		return place, usageError(c, "--agent takes %s, not %s", words.Or(runner.Agents()), words.Quote(place.Agent))
+	}
+	if places := []string{runner.Sbx, runner.Confined, runner.Host}; !slices.Contains(places, place.Place) {
+		return place, usageError(c, "--runner takes %s, not %s", words.Or(places), words.Quote(place.Place))
+	}
+	var err error
+	if place.Workspace, err = filepath.Abs(c.String("project")); err == nil && !c.IsSet("project") && !c.Bool("init") {
+		place.Workspace = loop.FindProject(place.Workspace)
+	}
+	place.Sandbox = runner.SandboxName(place.Agent, place.Workspace)
+	return place, err
+}
+
+func loopOptions(c *cli.Context, place runner.Options, operands, passed []string) (loop.Options, error) {
+	opts := loop.Options{
+		Runner: place, Agent: place.Agent, Args: passed, Verify: c.String("verify"),
+		MaxIterations: c.Int("max-iterations"), MaxStalls: c.Int("max-stalls"), Timeout: c.Duration("iteration-timeout"),
+		VerifyTimeout: c.Duration("verify-timeout"), MaxOutage: c.Duration("max-outage"), RetryWait: c.Duration("retry-wait"),
+	}
+	for i, operand := range operands {
+		n, err := strconv.Atoi(operand)
+		if err != nil {
+			return opts, usageError(c, "%s is not a number of iterations; the agent's arguments go after --", words.Quote(operand))
+		} else if i > 0 || c.IsSet("max-iterations") {
+			return opts, usageError(c, "the number of iterations is given twice")
+		}
+		opts.MaxIterations = n
+	}
+	switch {
+	case opts.MaxIterations < 1:
+		return opts, usageError(c, "the number of iterations must be 1 or more")
+	case opts.MaxStalls < 0 || min(opts.Timeout, opts.VerifyTimeout, opts.MaxOutage) < 0:
+		return opts, usageError(c, "a limit cannot be negative")
+	case opts.RetryWait <= 0:
+		return opts, usageError(c, "--retry-wait must be more than 0")
+	case c.IsSet("verify") && strings.TrimSpace(opts.Verify) == "":
+		return opts, usageError(c, "--verify needs a command")
+	case c.Bool("once"):
+		opts.MaxIterations = 1
+	}
+	return opts, loop.CheckArgs(passed)
+}
+
+func runLoop(c *cli.Context, opts loop.Options) error {
+	// Stopping takes seconds at most, and must not be cut short by a second Ctrl-C
+	// (ralph.sh asks for two) or a closed pipe: the agent would be left running.
+	absorbed := make(chan os.Signal, 1)
+	signal.Notify(absorbed, os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
+	defer signal.Stop(absorbed)
+	ctx := c.Context
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		var stop func()
+		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
+		defer stop()
+	}
+
+	status := report.NewLoopStatus(c.App.ErrWriter)
+	opts.Notify, opts.OnStatus = status.Line, status.Update
+	summary := loop.Run(ctx, opts)
+	status.Close(summary.Ending == loop.Blocked || summary.Ending == loop.Decide)
+
+	var err error
+	switch {
+	case c.Bool("json"):
+		err = report.JSON(c.App.Writer, summary)
+	case len(summary.History) == 0 && summary.Message != "": // nothing ran, so there is nothing to sum up
+		return &exitError{summary.ExitCode, summary.Message}
+	default:
+		err = report.LoopSummary(c.App.Writer, summary)
+	}
+	if err != nil {
+		tell(c, "cannot print the summary: %s", err)
+	}
+	if summary.ExitCode != 0 {
+		return &exitError{code: summary.ExitCode}
+	}
+	return nil
+}

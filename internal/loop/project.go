@@ -1,0 +1,187 @@
+package loop
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/cursorkit/cursorkit/internal/textfile"
+)
+
+const (
+	tasksFile    = ".agent/tasks.json"
+	promptFile   = ".agent/PROMPT.md"
+	steeringFile = ".agent/STEERING.md"
+	logFile      = ".agent/logs/LOG.md"
+	historyDir   = ".agent/history"
+
+	noSteering = "_No critical work to do_"
+)
+
+// A project is a directory with an .agent folder. The agent writes there, so
+// all access goes through a root: a link must not lead us to a file that the agent itself cannot reach.
+type project struct {
+	dir  string
+	root *os.Root
+}
+
+func openProject(dir string) (*project, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, fileError("open", dir, err)
+	}
+	return &project{dir, root}, nil
+}
+
+// FindProject returns the nearest directory from dir upwards that has an .agent
+// folder, within the repository, or else dir. Links stay as they are spelled.
+func FindProject(dir string) string {
+	for at := dir; ; at = filepath.Dir(at) {
+		if _, err := os.Stat(filepath.Join(at, tasksFile)); err == nil {
+			return at
+		}
+		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil || at == filepath.Dir(at) {
+			return dir
+		}
+	}
+}
+
+func fileError(action, name string, err error) error {
+	if path, ok := errors.AsType[*fs.PathError](err); ok {
+		err = path.Err
+	}
+	return fmt.Errorf("cannot %s %s: %w", action, name, err)
+}
+
+func (p *project) read(name string) (*textfile.File, error) {
+	data, err := textfile.Read(p.root.FS(), name)
+	if err != nil {
+		return nil, fileError("read", name, err)
+	}
+	file, err := textfile.Decode(name, data)
+	if err != nil {
+		return nil, fileError("read", name, err)
+	}
+	return file, nil
+}
+
+func (p *project) tasks() ([]Task, error) {
+	file, err := p.read(tasksFile)
+	if err != nil {
+		return nil, err
+	}
+	return parseTasks(file)
+}
+
+// prompt reads PROMPT.md and STEERING.md afresh, and adds what the loop has to tell the agent.
+func (p *project) prompt(feedback []string) (string, error) {
+	file, err := p.read(promptFile)
+	if err != nil {
+		return "", err
+	}
+	if strings.TrimSpace(file.Body()) == "" {
+		return "", fmt.Errorf("%s is empty: it must tell the agent what to do", promptFile)
+	}
+	parts := []string{"PROJECT_ROOT=" + p.dir, strings.TrimRight(file.Body(), "\r\n")}
+	switch steering, err := p.read(steeringFile); {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return "", err
+	case hasWork(steering.Body()):
+		parts = append(parts, "## Do this first\n\n"+steeringFile+" holds the work below. When it is done, replace it there with "+noSteering+".",
+			strings.TrimSpace(steering.Body()))
+	}
+	if len(feedback) > 0 {
+		parts = append(append(parts, "## About the last iteration"), feedback...)
+	}
+	return strings.Join(parts, "\n\n") + "\n", nil
+}
+
+func hasWork(steering string) bool {
+	cleared := strings.Contains(steering, noSteering)
+	for line := range strings.Lines(steering) {
+		if line = strings.TrimSpace(line); line != "" && line != noSteering && line != "---" && (!cleared || line[0] != '#') {
+			return true
+		}
+	}
+	return false
+}
+
+// create writes a file unless there is one, and reports whether it did.
+func (p *project) create(name, text string) (bool, error) {
+	f, err := p.createFile(name)
+	if errors.Is(err, fs.ErrExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	_, err = f.WriteString(text)
+	if err = errors.Join(err, f.Close()); err != nil {
+		_ = p.root.Remove(name)
+		return false, fileError("write", name, err)
+	}
+	return true, nil
+}
+
+func (p *project) createFile(name string) (*os.File, error) {
+	if err := p.root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		return nil, errors.New(fileError("make", filepath.Dir(name), err).Error()) // not the file's fs.ErrExist
+	}
+	f, err := p.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return nil, fileError("write", name, err)
+	}
+	return f, nil
+}
+
+// prepare makes the log and the history folder. A new history folder is hidden from
+// git, or "git add -A" would commit a transcript that is still being written.
+func (p *project) prepare(now time.Time) error {
+	if _, err := p.root.Lstat(historyDir); errors.Is(err, fs.ErrNotExist) {
+		if _, err := p.create(historyDir+"/.gitignore", "*\n"); err != nil {
+			return err
+		}
+	}
+	_, err := p.create(logFile, "# Ralph Progress Log\nStarted: "+now.Format(time.UnixDate)+"\n---\n")
+	return err
+}
+
+// lock takes the project's lock, or returns nil if another loop has it. The lock is on the
+// directory itself, since the agent could delete or commit a file. Where a directory cannot be
+// locked (Windows, NFS), it is a file in the user's cache.
+func (p *project) lock() (*flock.Flock, error) {
+	lock := flock.New(p.dir, flock.SetFlag(os.O_RDONLY))
+	held, err := lock.TryLock()
+	if err != nil {
+		if lock, err = p.lockInCache(); err == nil {
+			held, err = lock.TryLock()
+		}
+	}
+	if err != nil {
+		return nil, fileError("lock", p.dir, err)
+	}
+	if !held {
+		return nil, nil
+	}
+	return lock, nil
+}
+
+func (p *project) lockInCache() (*flock.Flock, error) {
+	resolved, err := filepath.EvalSymlinks(p.dir)
+	if err != nil {
+		return nil, err
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return nil, err
+	}
+	dir := filepath.Join(cache, "cursorkit", "loops")
+	return flock.New(filepath.Join(dir, fmt.Sprintf("%x.lock", sha256.Sum256([]byte(resolved))))), os.MkdirAll(dir, 0o700)
+}

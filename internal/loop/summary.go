@@ -1,0 +1,104 @@
+package loop
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/cursorkit/cursorkit/internal/agent"
+	"github.com/cursorkit/cursorkit/internal/agent/runner"
+)
+
+// An Ending is why a loop stopped.
+type Ending string
+
+// The endings.
+const (
+	Complete       Ending = "complete"
+	Capped         Ending = "max_iterations"
+	Blocked        Ending = "blocked"
+	Decide         Ending = "decide"
+	DockerNotReady Ending = "docker_not_ready"
+	SignIn         Ending = "sign_in"
+	NotInstalled   Ending = "not_installed"
+	Stalled        Ending = "stalled"
+	Offline        Ending = "offline"
+	ModelOrQuota   Ending = "model_or_quota"
+	AlreadyRunning Ending = "already_running"
+	Unusable       Ending = "usage"
+	Interrupted    Ending = "interrupted"
+)
+
+// ExitCode keeps to ralph.sh from 0 to 6.
+func (e Ending) ExitCode() int {
+	return map[Ending]int{
+		Complete: 0, Capped: 1, Blocked: 2, Decide: 3, DockerNotReady: 4, SignIn: 5, NotInstalled: 6,
+		Stalled: 7, Offline: 7, ModelOrQuota: 8, AlreadyRunning: 9, Unusable: 64, Interrupted: 130,
+	}[e]
+}
+
+// EndingOf says what an error means for the loop.
+func EndingOf(err error) Ending {
+	switch {
+	case errors.Is(err, context.Canceled):
+		return Interrupted
+	case errors.Is(err, runner.ErrDockerNotReady):
+		return DockerNotReady
+	case errors.Is(err, runner.ErrNoSbx), errors.Is(err, runner.ErrNoAgent):
+		return NotInstalled
+	}
+	return Unusable
+}
+
+// A Summary is what a run of the loop came to.
+type Summary struct {
+	Ending   Ending `json:"ending"`
+	ExitCode int    `json:"exitCode"`
+	// Message is the agent's reason or question, or what failed and what to do about it.
+	Message    string      `json:"message"`
+	Iterations int         `json:"iterations"`
+	Tasks      TaskSummary `json:"tasks"`
+	Commits    []Commit    `json:"commits"`
+	Seconds    float64     `json:"seconds"`
+	Usage      agent.Usage `json:"usage"`
+	History    []string    `json:"history"`
+}
+
+// A TaskSummary holds the ids of the tasks.
+type TaskSummary struct {
+	Total     int      `json:"total"`
+	Passing   int      `json:"passing"`
+	Finished  []string `json:"finished"` // in this run
+	Remaining []string `json:"remaining"`
+	Removed   []string `json:"removed"` // taken off the list without passing
+}
+
+func (l *loop) summarize(ctx context.Context, end *stop) Summary {
+	passing := idsOf(l.tasks, true)
+	s := Summary{
+		Ending: end.ending, ExitCode: end.ending.ExitCode(), Message: l.masker.mask(end.message),
+		Iterations: l.spent, Seconds: time.Since(l.status.Started).Round(time.Millisecond).Seconds(), Usage: l.status.Usage,
+		Commits: []Commit{}, History: append([]string{}, l.histories...),
+		Tasks: TaskSummary{
+			Total: len(l.tasks), Passing: len(passing), Remaining: idsOf(l.tasks, false),
+			Finished: without(passing, idsOf(l.firstTasks, true)),
+			Removed:  without(without(idsOf(l.firstTasks, false), passing), idsOf(l.tasks, false)),
+		},
+	}
+	if len(l.histories) > 0 {
+		s.Commits = l.project.commitsSince(ctx, l.firstHead)
+	}
+	for i := range s.Commits {
+		s.Commits[i].Subject = l.masker.mask(s.Commits[i].Subject)
+	}
+	return s
+}
+
+func without(ids, others []string) []string {
+	drop := make(map[string]bool, len(others))
+	for _, id := range others {
+		drop[id] = true
+	}
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return drop[id] })
+}

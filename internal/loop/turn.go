@@ -1,0 +1,110 @@
+package loop
+
+import (
+	"context"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/cursorkit/cursorkit/internal/agent"
+	"github.com/cursorkit/cursorkit/internal/agent/runner"
+)
+
+// A recorder runs a program with its own arguments, and copies each stream to the history.
+// The streams are scrubbed apart, so that one cannot split a secret in the other.
+type recorder struct {
+	runner  agent.Runner
+	args    []string
+	masker  masker
+	history *history
+	watch   func(piece string) // called for one piece at a time
+}
+
+func (r recorder) Run(ctx context.Context, in runner.Invocation) (int, error) {
+	var mu sync.Mutex
+	emit := func(piece string) {
+		mu.Lock()
+		defer mu.Unlock()
+		r.history.add(piece)
+		r.watch(piece)
+	}
+	stdout, stderr := &scrubber{masker: r.masker, emit: emit}, &scrubber{masker: r.masker, emit: emit}
+	defer stdout.flush()
+	defer stderr.flush()
+	in.Args, in.Stdout, in.Stderr = r.args, io.MultiWriter(stdout, in.Stdout), io.MultiWriter(stderr, in.Stderr)
+	return r.runner.Run(ctx, in)
+}
+
+// turn runs the agent once.
+func (l *loop) turn(ctx context.Context, prompt string, h *history) (agent.Outcome, error) {
+	args := commandLine(l.Agent, l.Runner.Place, l.Args)
+	readAs, plain := args, l.Agent != DefaultAgent && l.Agent != "claude"
+	if plain {
+		readAs = []string{"--output-format", "text"}
+	}
+	var claudeTokens agent.Usage
+	var last agent.Event
+	outcome, err := agent.Run(ctx, recorder{l.runner, args, l.masker, h, func(piece string) {
+		if l.Agent != "claude" {
+			return
+		}
+		if usage, found := claudeUsage(piece); found {
+			claudeTokens = usage
+		}
+	}}, agent.Turn{Args: readAs, Prompt: prompt, Timeout: l.Timeout, Grace: grace, OnEvent: func(event agent.Event) {
+		last = event
+		l.showActivity(event)
+	}})
+	outcome.Usage.Add(claudeTokens)
+	outcome.LastMessage = withoutEscapes(outcome.LastMessage)
+	if plain {
+		outcome.LastMessage = unwrapJSON(outcome.LastMessage)
+	}
+	if known := l.diagnose(outcome, last); known != nil {
+		outcome.OK, outcome.Failure = false, known
+	}
+	return outcome, err
+}
+
+// diagnose finds the failures that package agent cannot.
+func (l *loop) diagnose(outcome agent.Outcome, last agent.Event) *agent.Failure {
+	silent := strings.TrimSpace(outcome.LastMessage) == ""
+	switch {
+	case outcome.OK && (!silent || l.Agent == DefaultAgent):
+		return nil
+	case !outcome.OK && outcome.Failure.Kind == agent.Timeout:
+		// An agent that was still trying to reconnect has not used its time.
+		if known := agent.Classify(last.Text); last.Type == agent.EventNotice && known != nil && known.Kind == agent.Offline {
+			return known
+		}
+		return nil
+	case l.Agent == DefaultAgent:
+		return nil
+	}
+	if known := classify(l.Agent, outcome.Diagnostics); known != nil {
+		return known
+	}
+	// Some say why they failed in the model's place, in one line.
+	if lines := lastLines(outcome.LastMessage, 2); len(lines) == 1 && (last.Type != agent.EventResult || last.Result.Text == outcome.LastMessage) {
+		return classify(l.Agent, lines[0])
+	}
+	return nil
+}
+
+func (l *loop) showActivity(event agent.Event) {
+	const enough = 1024 // for any terminal's width, and for a secret that starts within it
+	var text string
+	switch event.Type {
+	case agent.EventThinking:
+		text = "thinking"
+	case agent.EventToolStarted:
+		text = event.Tool.Name + " " + event.Tool.Subject
+	case agent.EventText, agent.EventNotice, agent.EventError:
+		text = event.Text
+	default:
+	}
+	if text, _, _ = strings.Cut(strings.TrimSpace(text), "\n"); text != "" {
+		l.status.Activity = l.masker.mask(withoutEscapes(text[:min(len(text), enough)]))
+		l.OnStatus(l.status)
+	}
+}
