@@ -1,0 +1,186 @@
+//go:build unix
+
+package main
+
+import (
+	"cmp"
+	"crypto/md5"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/testrig/standin"
+)
+
+func failureText(f standin.Failure, model string) string {
+	return map[standin.Failure]string{
+		standin.NoLogin:      "Error: Authentication required. Please run 'agent login' first, or set CURSOR_API_KEY environment variable.",
+		standin.BadKey:       "\x1b[33m⚠ Warning: The provided API key is invalid.\x1b[0m\nThe API key was loaded from the CURSOR_API_KEY environment variable.",
+		standin.StaleLogin:   "ActionRequiredError: Authentication error If you are logged in, try logging out and back in.",
+		standin.Keychain:     "Error: Your macOS login keychain is locked.",
+		standin.Untrusted:    "\n⚠ Workspace Trust Required\n",
+		standin.BadModel:     "Cannot use this model: " + model + ". Available models: auto, composer-2.5, sonnet-4.6",
+		standin.Plan:         "ActionRequiredError: Named models unavailable Free plans can only use Auto.",
+		standin.Quota:        "ActionRequiredError: You've hit your usage limit",
+		standin.Offline:      "\x1b[31m✗ Failed to reach the Cursor API.\x1b[0m",
+		standin.Reconnecting: "Connection lost, reconnecting to https://agentn.global.api5.cursor.sh (attempt 1)...",
+		standin.BadDir:       "Error: Workspace directory does not exist: " + call.Dir,
+	}[f]
+}
+
+func cursorAgent(args []string) {
+	f, words, rest := parse(args,
+		"-p --print --stream-partial-output --continue -f --force --yolo --trust --approve-mcps --list-models --disable-auto-update --version",
+		"--output-format --model --mode --resume --workspace --sandbox --format")
+	for name, allowed := range map[string]string{"--output-format": "text json stream-json", "--mode": "plan ask", "--sandbox": "enabled disabled", "--format": "text json"} {
+		if f.has(name) && !slices.Contains(strings.Fields(allowed), f.last(name, "")) {
+			refuse("option '%s' takes one of: %s", name, allowed)
+		}
+	}
+	if !f.has("-p", "--print") {
+		cursorCommand(f, strings.Join(words, " "))
+		return
+	}
+	p := player{format: f.last("--output-format", "text"), partial: f.has("--stream-partial-output"), model: f.last("--model", "auto")}
+	if p.partial && p.format != "stream-json" {
+		refuse("--stream-partial-output needs --output-format stream-json")
+	}
+	// Older builds wait for the end of standard input, even with a prompt in the arguments.
+	call.Prompt = cmp.Or(strings.Join(append(words, rest...), " "), string(must(io.ReadAll(os.Stdin))))
+	if strings.TrimSpace(call.Prompt) == "" {
+		refuse("no prompt")
+	}
+	workspace := must(filepath.Abs(f.last("--workspace", must(filepath.EvalSymlinks(call.Dir)))))
+	if os.Chdir(workspace) != nil {
+		record()
+		die("Error: Workspace directory does not exist: " + workspace)
+	}
+	slug := strings.Trim(regexp.MustCompile(`[^A-Za-z0-9]+`).ReplaceAllString(workspace, "-"), "-")
+	project := filepath.Join(cmp.Or(os.Getenv("CURSOR_DATA_DIR"), dotCursor()), "projects", slug)
+	if !f.has("--trust", "--yolo", "-f", "--force") && !exists(filepath.Join(project, ".workspace-trusted")) {
+		record()
+		die(failureText(standin.Untrusted, ""))
+	}
+	p.Turn = next("turns", scenario.Turns)
+	if p.Fail == "" || p.Say != nil {
+		call.Chat = openChat(workspace, f.last("--resume", ""))
+		// Cursor writes both on every start, which a confinement has to allow.
+		write(filepath.Join(project, "worker.log"), "started\n")
+		if settings := filepath.Join(configDir(), "cli-config.json"); !exists(settings) {
+			write(settings, `{"version":1}`)
+		} else {
+			write(settings+".tmp", string(must(os.ReadFile(settings))))
+			check(os.Rename(settings+".tmp", settings))
+		}
+	}
+	record()
+	p.play()
+}
+
+func cursorCommand(f flags, command string) {
+	switch {
+	case f.has("--version"):
+		record()
+		fmt.Println("2026.11.22-e9042b2")
+	case command == "models" || f.has("--list-models"):
+		record()
+		if failure := next("checks", scenario.Checks); failure != "" {
+			die(failureText(failure, "auto"))
+		}
+		fmt.Print("Available models\n\nauto - Auto\ncomposer-2.5 - Composer 2.5\nsonnet-4.6 - Sonnet 4.6\n")
+	case command == "status":
+		record()
+		switch failure := next("checks", scenario.Checks); {
+		case failure == standin.Keychain:
+			die(failureText(failure, ""))
+		case f.last("--format", "") == "json":
+			fmt.Printf("{\"isAuthenticated\":%t}\n", failure != standin.NoLogin)
+		case failure == standin.NoLogin:
+			fmt.Println("Not logged in")
+		default:
+			fmt.Println("✓ Logged in as user@example.com")
+		}
+	case command == "" || command == "login":
+		record()
+		fmt.Println("Signed in.")
+	default:
+		refuse("unknown command '%s', and no --print", command)
+	}
+}
+
+// dotCursor is never the real one: a test that leaves HOME alone gets one beside the stand-in.
+func dotCursor() string {
+	if dir := os.Getenv("HOME"); dir != "" && dir != string(must(os.ReadFile(filepath.Join(home, standin.RealHomeFile)))) {
+		return filepath.Join(dir, ".cursor")
+	}
+	return filepath.Join(home, ".cursor")
+}
+
+func configDir() string {
+	dir := dotCursor()
+	if xdg := os.Getenv("XDG_CONFIG_HOME"); xdg != "" {
+		dir = filepath.Join(xdg, "cursor")
+	}
+	return cmp.Or(os.Getenv("CURSOR_CONFIG_DIR"), dir)
+}
+
+func openChat(workspace, id string) string {
+	store := func() string {
+		return filepath.Join(configDir(), "chats", fmt.Sprintf("%x", md5.Sum([]byte(workspace))), id, "store.db")
+	}
+	if id == "" || !exists(store()) {
+		b := make([]byte, 16)
+		rand.Read(b)
+		id = fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+	}
+	write(store(), call.Prompt)
+	return id
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func write(path, content string) {
+	check(os.MkdirAll(filepath.Dir(path), 0o700))
+	check(os.WriteFile(path, []byte(content), 0o600))
+}
+
+// otherAgent checks only what starts a headless turn, since each has flags of its own.
+func otherAgent(name string, args []string) {
+	p := player{format: "text"}
+	word, i := map[string]string{"codex": "exec", "opencode": "run"}[name], slices.Index(args, "-p")
+	switch {
+	case len(args) == 0 || len(args) == 1 && args[0] == defaultFlags[name]:
+		record()
+		return
+	case word != "" && args[0] != word:
+		refuse("the first argument must be %s", word)
+	case word == "" && i < 0:
+		refuse("-p is missing")
+	case word == "" && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-"):
+		call.Prompt = args[i+1]
+	case word != "" && len(args) > 1 && !strings.HasPrefix(args[len(args)-1], "-"):
+		call.Prompt = args[len(args)-1]
+	default:
+		call.Prompt = string(must(io.ReadAll(os.Stdin)))
+	}
+	if call.Prompt == "" {
+		refuse("no prompt")
+	}
+	if name == "claude" && slices.Contains(args, "stream-json") {
+		if !slices.Contains(args, "--verbose") {
+			refuse("stream-json needs --verbose")
+		}
+		p.format, p.claude, call.Chat = "stream-json", true, "claude-session"
+	}
+	p.Turn = next("turns", scenario.Turns)
+	record()
+	p.play()
+}

@@ -1,0 +1,177 @@
+//go:build unix
+
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const sandboxesFile = "sandboxes"
+
+var defaultFlags = map[string]string{
+	"claude": "--dangerously-skip-permissions", "codex": "--dangerously-bypass-approvals-and-sandbox",
+	"copilot": "--yolo", "cursor": "--yolo", "gemini": "--yolo", "opencode": "",
+}
+
+func sbxVersion() string { return cmp.Or(scenario.SbxVersion, "0.48.0") }
+
+func since(wanted int) bool {
+	var major, minor int
+	fmt.Sscanf(sbxVersion(), "%d.%d", &major, &minor)
+	return major > 0 || minor >= wanted
+}
+
+// sandboxes maps each name to its agent.
+func sandboxes() map[string]string {
+	all := map[string]string{}
+	for _, name := range scenario.Sandboxes {
+		all[name] = "cursor"
+		if parts := strings.Split(name, "-"); len(parts) > 1 && isAgent(parts[1]) {
+			all[name] = parts[1]
+		}
+	}
+	data, _ := os.ReadFile(filepath.Join(home, sandboxesFile))
+	for line := range strings.Lines(string(data)) {
+		name, agent, _ := strings.Cut(strings.TrimSpace(line), " ")
+		all[name] = agent
+	}
+	return all
+}
+
+func isAgent(word string) bool {
+	_, ok := defaultFlags[word]
+	return ok
+}
+
+func sbx(args []string) {
+	if len(args) == 0 {
+		refuse("no command")
+	}
+	command, args := args[0], args[1:]
+	if scenario.DockerDown && command != "version" {
+		record()
+		die("ERROR: docker daemon not ready")
+	}
+	switch command {
+	case "version":
+		record()
+		fmt.Printf("Client Version:  v%s 1a2b3c4\nServer Version:  v0.1.0 5d6e7f8\n", sbxVersion())
+	case "ls":
+		if f, words, _ := parse(args, "-q --quiet", ""); len(f) != 1 || words != nil {
+			refuse("only --quiet is played")
+		}
+		record()
+		for _, name := range slices.Sorted(maps.Keys(sandboxes())) {
+			fmt.Println(name)
+		}
+	case "stop":
+		_, words, _ := parse(args, "", "")
+		existing(words)
+	case "ports":
+		f, words, _ := parse(args, "", "--publish")
+		if !regexp.MustCompile(`^\d+(:\d+)?$`).MatchString(f.last("--publish", "")) {
+			refuse("--publish takes HOST:SANDBOX")
+		}
+		existing(words)
+	case "create":
+		f, words, _ := parse(args, "", "--name --kit")
+		if len(words) != 2 {
+			refuse("with no PATH there is no workspace")
+		}
+		create(f, words)
+		record()
+	case "exec":
+		f, words, argv := parse(args, "-i -t", "-e -w -u")
+		if len(argv) == 0 {
+			refuse("no command after --")
+		}
+		existing(words)
+		if !f.has("-i") {
+			os.Stdin = must(os.Open(os.DevNull))
+		}
+		enter(f, f.last("-w", "."))
+		start(filepath.Base(argv[0]), argv[1:])
+	case "run":
+		sbxRun(args)
+	default:
+		refuse("unknown command %q", command)
+	}
+}
+
+func existing(words []string) {
+	if len(words) != 1 {
+		refuse("one sandbox must be named")
+	}
+	record()
+	if sandboxes()[words[0]] == "" {
+		die("ERROR: no sandbox named " + words[0])
+	}
+}
+
+func sbxRun(args []string) {
+	f, words, tail := parse(args, "--help --no-progress", "--name --kit -e -w")
+	if f.has("--help") {
+		record()
+		fmt.Printf("Usage:\n  sbx run [flags] %s [PATH...] [-- AGENT_ARGS...]\n", map[bool]string{true: "[AGENT|KIT]", false: "SANDBOX | AGENT"}[since(48)])
+		return
+	}
+	agent := sandboxes()[f.last("--name", "")]
+	switch {
+	case agent != "" && !since(33):
+		refuse("--name can only be used when creating a new sandbox")
+	case agent != "" && (f.has("--kit") || len(words) > 0 && words[0] != agent):
+		refuse("the sandbox exists, and runs %s", agent)
+	case agent != "":
+	case !f.has("--name") && len(words) == 1 && sandboxes()[words[0]] != "":
+		agent = sandboxes()[words[0]]
+	default:
+		agent = create(f, words)
+	}
+	record()
+	if len(tail) == 0 || strings.HasPrefix(tail[0], "-") {
+		tail = append(strings.Fields(defaultFlags[agent]), tail...)
+	}
+	enter(f, f.last("-w", "."))
+	start(agent, tail)
+}
+
+// create takes every sandbox kit for Cursor's.
+func create(f flags, words []string) (agent string) {
+	name := f.last("--name", "")
+	if !regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9.-]{0,61}[A-Za-z0-9]$`).MatchString(name) || sandboxes()[name] != "" {
+		refuse("cannot create a sandbox named %q", name)
+	}
+	if len(words) == 0 || len(words) > 1 && !exists(words[1]) {
+		refuse("an agent and an existing workspace are needed")
+	}
+	spec, _ := os.ReadFile(filepath.Join(f.last("--kit", os.DevNull), "spec.yaml"))
+	sandboxKit := strings.Contains(string(spec), "kind: sandbox")
+	switch agent = "cursor"; {
+	case sandboxKit && since(48):
+		refuse("--kit takes mixins only")
+	case sandboxKit && !strings.Contains(string(spec), "\nname: "+words[0]+"\n"):
+		refuse("the agent must be the kit's name")
+	case isAgent(words[0]):
+		agent = words[0]
+	case !sandboxKit && (!since(48) || !strings.Contains(words[0], "/")):
+		refuse("unknown agent %q", words[0])
+	}
+	appendTo(sandboxesFile, []byte(name+" "+agent+"\n"))
+	return agent
+}
+
+func enter(f flags, dir string) {
+	for _, name := range f["-e"] {
+		if _, set := os.LookupEnv(name); !set {
+			refuse("-e %s names no variable, or shows a value to every user", name)
+		}
+	}
+	check(os.Chdir(dir))
+}
