@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -87,6 +88,10 @@ func outsideGitDir(workspace string) string {
 		text, _ := os.ReadFile(filepath.Join(dir, file))
 		for line := range strings.Lines(string(text)) {
 			if target, ok := strings.CutPrefix(strings.TrimSpace(line), key); ok {
+				// Git's config quotes a path with # or ; in it.
+				if plain, err := strconv.Unquote(target); err == nil && target[0] == '"' {
+					target = plain
+				}
 				target, _ = filepath.EvalSymlinks(absolute(dir, target))
 				return target
 			}
@@ -99,7 +104,8 @@ func outsideGitDir(workspace string) string {
 		if common := filepath.Dir(filepath.Dir(own)); exists(filepath.Join(common, "objects")) && exists(filepath.Join(common, "HEAD")) {
 			return common
 		}
-	case follow(own, "config", "worktree = ") == workspace:
+	// A sparse checkout moves the setting to the second file.
+	case follow(own, "config", "worktree = ") == workspace, follow(own, "config.worktree", "worktree = ") == workspace:
 		return own
 	}
 	return ""
