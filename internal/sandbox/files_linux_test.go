@@ -3,6 +3,7 @@ package sandbox
 import (
 	"io"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/cursorkit/cursorkit/internal/testrig"
@@ -131,6 +132,18 @@ func TestWorkspaceReadBoundary(t *testing.T) {
 		r.prints("cat f", "ok\nok")
 		r.forbids("touch g")
 	})
+}
+
+func TestAHiddenWorkingDirectoryIsNamed(t *testing.T) {
+	needSandbox(t)
+	spec, dir := Spec{Workspace: t.TempDir(), WorkspaceReadsOnly: true, NoTempWrite: true}, t.TempDir()
+	if _, err := Run(t.Context(), spec, Command{Argv: []string{"true"}, Dir: dir}); err == nil || !strings.Contains(err.Error(), "hides the working directory") {
+		t.Errorf("got %v, want the boundary named", err)
+	}
+	spec.Readable = []string{dir}
+	if result, err := Run(t.Context(), spec, Command{Argv: []string{"true"}, Dir: dir}); err != nil || result.ExitCode != 0 {
+		t.Errorf("once it is readable: %+v, %v", result, err)
+	}
 }
 
 func BenchmarkScanGoRoot(b *testing.B) {

@@ -224,6 +224,12 @@ func (l *layout) limitReads(readable []string) {
 	}
 }
 
+// hides reports whether the read boundary leaves a directory out. The parents of what it shows are there too.
+func (l *layout) hides(dir string) bool {
+	shown := slices.AppendSeq(slices.Collect(maps.Keys(l.visible)), maps.Keys(l.mounts))
+	return l.visible != nil && !slices.ContainsFunc(shown, func(path string) bool { return within(dir, path) || within(path, dir) })
+}
+
 // arguments returns bubblewrap's, and the writable paths for Landlock.
 func (l *layout) arguments() (args, writable []string, err error) {
 	mounts := slices.Sorted(maps.Keys(l.mounts))

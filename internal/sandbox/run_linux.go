@@ -111,6 +111,9 @@ func bubblewrap(l *layout, c Command, proxied bool, abi int) (*launcher, error) 
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the working directory: %w", err)
 	}
+	if l.hides(dir) {
+		return nil, fmt.Errorf("the read boundary hides the working directory %s; change to the workspace, or add the directory to additionalReadPaths", dir)
+	}
 	mounts, writable, err := l.arguments()
 	if err != nil {
 		return nil, err
