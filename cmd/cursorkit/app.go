@@ -43,6 +43,7 @@ func commands() []*cli.Command {
 		slugCommand(),
 		trustCommand(),
 		execCommand(),
+		agentCommand(),
 
 		completionCommand(),
 		completeCommand(),

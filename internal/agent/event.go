@@ -26,6 +26,8 @@ type Event struct {
 	ChatID string    `json:"chatId,omitempty"`
 	Model  string    `json:"model,omitempty"`
 	Text   string    `json:"text,omitempty"`
+	// Piece is set when the next event may carry on Text.
+	Piece bool `json:"-"`
 	// Continues is set when Text carries on the last message or thought.
 	Continues bool    `json:"continues,omitempty"`
 	Tool      *Tool   `json:"tool,omitempty"`

@@ -91,7 +91,7 @@ func (p *Parser) assistant(wire *wireEvent) {
 
 func (p *Parser) piece(kind EventType, text string) {
 	if text != "" {
-		p.emit(Event{Type: kind, Text: text, Continues: p.open == kind})
+		p.emit(Event{Type: kind, Text: text, Piece: true, Continues: p.open == kind})
 		p.open = kind
 	}
 }

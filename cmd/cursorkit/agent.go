@@ -1,0 +1,12 @@
+package main
+
+import "github.com/urfave/cli/v2"
+
+func agentCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "agent",
+		Category:    groupCursor,
+		Usage:       "run one headless turn of Cursor's agent, or install it",
+		Subcommands: []*cli.Command{agentRunCommand()},
+	}
+}

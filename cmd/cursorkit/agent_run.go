@@ -1,0 +1,154 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"github.com/cursorkit/cursorkit/internal/agent"
+	"github.com/cursorkit/cursorkit/internal/agent/adapter"
+	"github.com/cursorkit/cursorkit/internal/agent/runner"
+	"github.com/cursorkit/cursorkit/internal/report"
+	"github.com/cursorkit/cursorkit/internal/textfile"
+)
+
+func agentRunCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "run",
+		Usage:     "run one headless turn of Cursor's agent",
+		ArgsUsage: "[PROMPT…]",
+		Description: `The prompt is the arguments, or else stdin. The agent runs commands without
+asking (--yolo), so choose a --runner that holds it. Flags beat --config.
+
+Examples:
+   cursorkit agent run --runner confined --name tests "Fix the failing test"
+   git diff | cursorkit agent run --mode ask --prompt-template "Review this:"`,
+		Flags:  agentRunFlags(),
+		Action: agentRun,
+	}
+}
+
+func agentRun(c *cli.Context) error {
+	job, err := agentJob(c)
+	if err != nil {
+		return err
+	}
+	if c.IsSet("name") {
+		if job.Chat, err = adapter.OpenChat(c.String("name")); err != nil {
+			return err
+		}
+		defer job.Chat.Close()
+	}
+	r, err := runner.New(c.Context, runner.Options{
+		Place: job.Place, Program: job.Settings.Command, Workspace: job.Workspace, Kit: c.String("kit"), Notify: job.Notify,
+	})
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err := r.Close(); err != nil {
+			job.Notify(err.Error())
+		}
+	}()
+	return showTurn(c, job, r)
+}
+
+func agentJob(c *cli.Context) (*adapter.Job, error) {
+	job := &adapter.Job{Place: c.String("runner"), OnHost: c.String("runner") == runner.Host, Notify: func(message string) { tell(c, "%s", message) }}
+	if err := checkAgentRunFlags(c); err != nil {
+		return nil, err
+	}
+	variables, err := agentPairs(c, "context", "KEY=VALUE")
+	if err != nil {
+		return nil, err
+	}
+	if job.Settings, err = agentSettings(c, job.Notify); err != nil {
+		return nil, err
+	}
+	if job.Env, job.Secrets, err = job.Settings.ResolveEnv(); err != nil {
+		return nil, err
+	}
+	request, err := agentRequest(c)
+	if err != nil {
+		return nil, err
+	}
+	if job.Prompt = job.Settings.Prompt(request, variables, job.Notify); job.Prompt == "" {
+		return nil, usageError(c, "there is no prompt: give it as arguments, on stdin or with --prompt-template")
+	}
+	job.Workspace, err = job.Settings.Workspace()
+	return job, err
+}
+
+func agentRequest(c *cli.Context) (string, error) {
+	request := strings.Join(c.Args().Slice(), " ")
+	if request != "-" && (c.NArg() > 0 || term.IsTerminal(int(os.Stdin.Fd()))) {
+		return request, nil
+	}
+	var data []byte
+	done := make(chan error, 1)
+	go func() { // a read cannot be interrupted
+		var err error
+		data, err = io.ReadAll(io.LimitReader(os.Stdin, maxAgentPrompt+1))
+		done <- err
+	}()
+	select {
+	case <-c.Context.Done():
+		return "", c.Context.Err()
+	case err := <-done:
+		file, notText := textfile.Decode("stdin", data)
+		if len(data) > maxAgentPrompt {
+			err = fmt.Errorf("it is past the limit of %d MiB. Put it in a file, and ask the agent to read that", maxAgentPrompt>>20)
+		}
+		if err = cmp.Or(err, notText); err != nil {
+			return "", fmt.Errorf("cannot read the prompt on stdin: %w", err)
+		}
+		return file.Body(), nil
+	}
+}
+
+// maxAgentPrompt leaves room for the agent to echo the prompt, escaped, on one line.
+const maxAgentPrompt = agent.MaxLine / 4
+
+func showTurn(c *cli.Context, job *adapter.Job, r runner.Runner) error {
+	// By default a closed pipe or terminal would end this process before it had stopped the agent.
+	brokenPipe := make(chan os.Signal, 1)
+	signal.Notify(brokenPipe, syscall.SIGPIPE)
+	defer signal.Stop(brokenPipe)
+	ctx, stop := context.WithCancel(c.Context)
+	defer stop()
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
+		defer stop()
+	}
+
+	transcript := report.NewTranscript(c.App.Writer, c.Bool("json"))
+	job.OnEvent = func(event agent.Event) {
+		if !c.Bool("json") && (event.Type == agent.EventNotice || event.Type == agent.EventError) {
+			transcript.EndLine()
+			tell(c, "agent: %s", event.Text)
+		} else if transcript.Event(event) != nil {
+			stop()
+		}
+	}
+	start := time.Now()
+	outcome, err := job.Run(ctx, r)
+	if err := transcript.End(outcome, time.Since(start)); err != nil {
+		return fmt.Errorf("cannot write the transcript: %w", err)
+	}
+	if outcome.Hung {
+		tell(c, "the agent did not exit after its result, and was stopped")
+	}
+	if outcome.Failure != nil {
+		return outcome.Failure
+	}
+	return err
+}

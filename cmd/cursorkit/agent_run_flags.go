@@ -1,0 +1,120 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cursorkit/cursorkit/internal/agent/adapter"
+	"github.com/cursorkit/cursorkit/internal/agent/runner"
+	"github.com/cursorkit/cursorkit/internal/words"
+)
+
+func agentRunFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "runner", Value: runner.Host, Usage: "run in `PLACE`: host, sbx or confined"},
+		&cli.StringFlag{Name: "kit", Usage: "create the sbx sandbox from `KIT`; confined, allow its hosts too"},
+		&cli.StringFlag{Name: "name", Usage: "keep the chat under `NAME`, and resume it next time"},
+		&cli.StringFlag{Name: "config", Usage: "read settings from a Paperclip adapter's JSON `FILE`", TakesFile: true},
+		&cli.StringFlag{Name: "cwd", Usage: "work in `DIR`, which is created if it is missing", TakesFile: true},
+		&cli.StringFlag{Name: "model", DefaultText: "auto", Usage: "use the model `ID`"},
+		&cli.StringFlag{Name: "mode", Usage: "do not edit, in `MODE` plan or ask"},
+		&cli.StringFlag{Name: "prompt-template", Usage: "put `TEXT` before the prompt, filling in the likes of {{context.KEY}}"},
+		&cli.StringSliceFlag{Name: "context", KeepSpace: true, Usage: "give the template a `KEY=VALUE`"},
+		&cli.StringFlag{Name: "instructions-file", Usage: "put the text of `FILE` first", TakesFile: true},
+		&cli.StringFlag{Name: "command", Usage: "run `PROGRAM` in place of cursor-agent", TakesFile: true},
+		&cli.StringSliceFlag{Name: "extra-arg", KeepSpace: true, Usage: "pass `ARG` to the agent, last"},
+		&cli.StringSliceFlag{Name: "env", KeepSpace: true, Usage: "set `NAME=VALUE` for the agent"},
+		&cli.StringSliceFlag{Name: "secret", Usage: "set `NAME=REF` for the agent, from env:VARIABLE or file:PATH"},
+		&cli.StringFlag{Name: "timeout", DefaultText: "none", Usage: "send SIGTERM after `TIME`: seconds, or the likes of 10m"},
+		&cli.StringFlag{Name: "grace", DefaultText: "20s", Usage: "kill the agent `TIME` after SIGTERM"},
+		switchFlag("json", "print each event as a line of JSON, and the result last"),
+	}
+}
+
+func checkAgentRunFlags(c *cli.Context) error {
+	places := []string{runner.Host, runner.Sbx, runner.Confined}
+	if place := c.String("runner"); !slices.Contains(places, place) {
+		return usageError(c, "--runner is %s, not %s", words.Or(places), words.Quote(place))
+	}
+	// Whoever names a kit expects to be held by it.
+	if c.String("kit") != "" && c.String("runner") == runner.Host {
+		return usageError(c, "--kit has no effect on the host: add --runner sbx or --runner confined")
+	}
+	err := adapter.CheckMode(c.String("mode"))
+	if c.IsSet("name") {
+		err = cmp.Or(err, adapter.CheckName(c.String("name")))
+	}
+	if err != nil {
+		return usageError(c, "%v", err)
+	}
+	return nil
+}
+
+// agentSettings lays the flags over the config.
+func agentSettings(c *cli.Context, warn func(string)) (s adapter.Settings, err error) {
+	if c.IsSet("config") {
+		if s, err = adapter.Load(c.String("config"), warn); err != nil {
+			return s, err
+		}
+	}
+	for flag, setting := range map[string]*string{
+		"cwd": &s.Cwd, "model": &s.Model, "mode": &s.Mode, "prompt-template": &s.PromptTemplate,
+		"instructions-file": &s.InstructionsFile, "command": &s.Command,
+	} {
+		if c.IsSet(flag) {
+			*setting = c.String(flag)
+		}
+	}
+	s.AgentName = cmp.Or(s.AgentName, c.String("name"))
+	if c.IsSet("extra-arg") {
+		s.ExtraArgs = c.StringSlice("extra-arg")
+	}
+	for flag, setting := range map[string]*time.Duration{"timeout": &s.Timeout, "grace": &s.Grace} {
+		if !c.IsSet(flag) {
+			continue
+		}
+		if *setting, err = adapter.ParseDuration(c.String(flag)); err != nil {
+			return s, usageError(c, "--%s: %v", flag, err)
+		}
+	}
+	if c.IsSet("grace") {
+		s.Grace = max(s.Grace, adapter.NoGrace)
+	}
+	return s, addAgentEnv(c, &s)
+}
+
+func addAgentEnv(c *cli.Context, s *adapter.Settings) error {
+	const secretForm = "NAME=env:VARIABLE or NAME=file:PATH"
+	plain, err := agentPairs(c, "env", "NAME=VALUE")
+	secrets, secretErr := agentPairs(c, "secret", secretForm)
+	if s.Env == nil {
+		s.Env = map[string]adapter.Value{}
+	}
+	for name, text := range plain {
+		s.Env[name] = adapter.Value{Text: text}
+	}
+	for name, reference := range secrets {
+		if !strings.HasPrefix(reference, "env:") && !strings.HasPrefix(reference, "file:") {
+			return usageError(c, "--secret takes %s, never the secret itself", secretForm)
+		}
+		s.Env[name] = adapter.Value{Secret: reference}
+	}
+	return cmp.Or(err, secretErr)
+}
+
+// agentPairs does not quote a bad pair, which may hold a secret.
+func agentPairs(c *cli.Context, flag, form string) (map[string]string, error) {
+	pairs := map[string]string{}
+	for _, pair := range c.StringSlice(flag) {
+		name, value, found := strings.Cut(pair, "=")
+		if !found || name == "" || flag != "context" && !adapter.IsVariable(name) {
+			return nil, usageError(c, "--%s takes %s", flag, form)
+		}
+		pairs[name] = value
+	}
+	return pairs, nil
+}
