@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/words"
@@ -133,6 +134,9 @@ func topObject(file *textfile.File) (*fields, error) {
 	err := json.Unmarshal([]byte(body), &top.values)
 	if strings.TrimSpace(body) == "" {
 		return nil, fmt.Errorf("%s is empty. Write {} for the default settings", file.Name)
+	}
+	if !utf8.ValidString(body) {
+		return nil, fmt.Errorf("%s is not in UTF-8. Save it as that", file.Name)
 	}
 	if syntax, broken := errors.AsType[*json.SyntaxError](err); broken {
 		at := max(int(syntax.Offset)-1, 0)
