@@ -44,6 +44,7 @@ func commands() []*cli.Command {
 		trustCommand(),
 		execCommand(),
 		agentCommand(),
+		loopCommand(),
 
 		completionCommand(),
 		completeCommand(),
