@@ -1,6 +1,9 @@
 package install
 
-import "runtime"
+import (
+	"fmt"
+	"runtime"
+)
 
 // A platform is named as in Cursor's download URLs.
 type platform struct{ os, arch string }
@@ -13,3 +16,10 @@ func thisPlatform() platform {
 }
 
 func (p platform) String() string { return p.os + "-" + p.arch }
+
+func (p platform) check() error {
+	if (p.os == "linux" || p.os == "darwin") && (p.arch == "x64" || p.arch == "arm64") {
+		return nil
+	}
+	return fmt.Errorf("there is no tarball of Cursor's runtime for %s, only for Linux and macOS on x64 and arm64: put cursor-agent on PATH yourself, or use WSL2 or --runner sbx", p)
+}

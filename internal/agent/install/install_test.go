@@ -1,0 +1,211 @@
+//go:build unix
+
+package install
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/cursorkit/cursorkit/internal/registry"
+	"github.com/cursorkit/cursorkit/internal/testrig"
+)
+
+func options(t *testing.T, server string) Options {
+	t.Setenv("XDG_DATA_HOME", t.TempDir())
+	return Options{DownloadURL: server, Client: registry.New(registry.Options{})}
+}
+
+func serve(t *testing.T, handler http.HandlerFunc) string {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+// tarball fills each file with as many bytes as its header says.
+func tarball(headers ...tar.Header) []byte {
+	var data bytes.Buffer
+	zipped := gzip.NewWriter(&data)
+	archive := tar.NewWriter(zipped)
+	for _, h := range headers {
+		_ = archive.WriteHeader(&h)
+		_, _ = archive.Write(make([]byte, h.Size))
+	}
+	_, _ = archive.Close(), zipped.Close()
+	return data.Bytes()
+}
+
+func link(name, target string) tar.Header {
+	return tar.Header{Name: name, Typeflag: tar.TypeSymlink, Linkname: target}
+}
+
+func wantNothingInstalled(t *testing.T) {
+	t.Helper()
+	dir, _ := Dir()
+	if entries, _ := os.ReadDir(dir); len(entries) != 1 || entries[0].Name() != lockName {
+		t.Errorf("left behind: %v", entries)
+	}
+}
+
+func TestPinIsTheImages(t *testing.T) {
+	dockerfile, err := os.ReadFile("../../../images/cursor/Dockerfile")
+	for _, line := range []string{"ARG CURSOR_VERSION=" + PinnedVersion + "\n", "ARG CURSOR_DOWNLOAD_URL=" + DownloadURL + "\n"} {
+		if !strings.Contains(string(dockerfile), line) {
+			t.Errorf("the Dockerfile lacks %q (%v)", line, err)
+		}
+	}
+}
+
+func TestConcurrentSetupsDownloadOnce(t *testing.T) {
+	testrig.NeedLinux(t)
+	opts := options(t, testrig.CursorDownloads(t))
+	var downloads atomic.Int32
+	var setups sync.WaitGroup
+	for range 4 {
+		setups.Go(func() {
+			if rt, err := Setup(t.Context(), opts); err != nil {
+				t.Error(err)
+			} else if rt.Downloaded {
+				downloads.Add(1)
+			}
+		})
+	}
+	setups.Wait()
+	launcher, err := Find()
+	if err != nil || downloads.Load() != 1 {
+		t.Fatalf("%d downloads, %v", downloads.Load(), err)
+	}
+	if out := testrig.Run(t, nil, launcher); !strings.HasPrefix(out, "cursor-agent "+PinnedVersion) {
+		t.Errorf("it printed %q", out)
+	}
+}
+
+func TestChecksums(t *testing.T) {
+	var size atomic.Int64
+	opts := options(t, serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write(tarball(tar.Header{Name: "top/cursor-agent", Mode: 0o4777, Size: size.Load()}))
+	}))
+	wrong := opts
+	wrong.SHA256 = strings.Repeat("A", 64)
+	if _, err := Setup(t.Context(), wrong); err == nil || !strings.Contains(err.Error(), "the given one is aaaa") {
+		t.Errorf("got %v", err)
+	}
+	wantNothingInstalled(t)
+
+	first, err := Setup(t.Context(), opts)
+	if err != nil || first.CheckedAgainst != Nothing {
+		t.Fatalf("got %+v, %v", first, err)
+	}
+	if _, err := Setup(t.Context(), wrong); err == nil {
+		t.Error("an installed runtime passed for another sum")
+	}
+	if info, err := os.Stat(first.Path); err != nil || info.Mode()&^0o755 != 0 {
+		t.Fatalf("the launcher is %v, %v", info, err)
+	}
+
+	// The record outlasts the runtime.
+	size.Store(1)
+	_ = os.Remove(first.Path)
+	_, err = Setup(t.Context(), opts)
+	if err == nil || !strings.Contains(err.Error(), "the recorded one is "+first.SHA256) {
+		t.Fatalf("got %v", err)
+	}
+	_, rest, _ := strings.Cut(err.Error(), "SHA-256 is ")
+	opts.SHA256 = rest[:64]
+	if rt, err := Setup(t.Context(), opts); err != nil || rt.CheckedAgainst != Given || !isProgram(rt.Path) {
+		t.Errorf("got %+v, %v", rt, err)
+	}
+}
+
+func TestInterrupted(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	opts := options(t, serve(t, func(w http.ResponseWriter, r *http.Request) {
+		_, _ = w.Write(make([]byte, 1<<16))
+		cancel()
+		<-r.Context().Done()
+	}))
+	if _, err := Setup(ctx, opts); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	wantNothingInstalled(t)
+}
+
+func TestBadDownloads(t *testing.T) {
+	whole := tarball(tar.Header{Name: "top/cursor-agent", Mode: 0o755, Size: 4096})
+	for _, tc := range []struct {
+		body []byte
+		want string
+	}{
+		{nil, "answered 404"},
+		{[]byte("<html>"), "not a gzipped tarball"},
+		{whole[:len(whole)-6], "cut short"},
+		{tarball(tar.Header{Name: "top/README"}), "no executable"},
+		{tarball(tar.Header{Name: "top/../../x"}), "leads out"},
+		{tarball(tar.Header{Name: "/top/x"}), "leads out"},
+		{tarball(link("top/a", "../x")), "leads out"},
+		{tarball(link("top/a", "/x")), "leads out"},
+		{tarball(link("top/a", "."), link("top/b", "a/..")), "leads out"},
+		{tarball(tar.Header{Name: "top/a", Typeflag: tar.TypeLink, Linkname: "../x"}), "leads out"},
+		{tarball(tar.Header{Name: "top/a", Typeflag: tar.TypeFifo}), "not a file"},
+		{tarball(link("top/"+sumName, "cursor-agent")), "reserved"},
+	} {
+		opts := options(t, serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			if tc.body == nil {
+				w.WriteHeader(http.StatusNotFound)
+			}
+			_, _ = w.Write(tc.body)
+		}))
+		if _, err := Setup(t.Context(), opts); err == nil || !strings.Contains(err.Error(), tc.want) {
+			t.Errorf("got %v; want %q", err, tc.want)
+		}
+		wantNothingInstalled(t)
+	}
+}
+
+func TestLimits(t *testing.T) {
+	data := tarball(tar.Header{Name: "top/a", Size: 6}, tar.Header{Name: "top/b", Size: 6})
+	for left, want := range map[limits]error{{12, 2}: nil, {11, 2}: errTooLarge, {12, 1}: errTooMany} {
+		if err := unpack(t.Context(), bytes.NewReader(data), filepath.Join(t.TempDir(), "new"), left); !errors.Is(err, want) {
+			t.Errorf("%v: got %v", left, err)
+		}
+	}
+}
+
+func TestPlatformWithoutTarball(t *testing.T) {
+	opts := options(t, serve(t, func(http.ResponseWriter, *http.Request) { t.Error("it asked the server") }))
+	if _, err := setup(t.Context(), opts, platform{"windows", "x64"}); err == nil || !strings.Contains(err.Error(), "no tarball of Cursor's runtime for windows-x64") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestUnreadableRecord(t *testing.T) {
+	t.Setenv("XDG_DATA_HOME", t.TempDir())
+	dir, _ := Dir()
+	for content, want := range map[string]string{`{"version":2}`: "newer cursorkit", `{`: "damaged"} {
+		testrig.WriteFile(t, filepath.Join(dir, recordName), content)
+		if _, err := Find(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", content, err)
+		}
+	}
+}
+
+func FuzzUnpack(f *testing.F) {
+	f.Add(tarball(link("top/a", "."), link("top/b", "a/.."), tar.Header{Name: "top/b/x", Size: 3}))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		dir := t.TempDir()
+		_ = unpack(t.Context(), bytes.NewReader(data), filepath.Join(dir, "new"), limits{1 << 20, 100})
+		if entries, _ := os.ReadDir(dir); len(entries) > 1 {
+			t.Errorf("it wrote outside: %v", entries)
+		}
+	})
+}
