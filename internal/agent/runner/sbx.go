@@ -191,7 +191,10 @@ func (s *sbx) Run(ctx context.Context, inv Invocation) (int, error) {
 // passEnv returns the environment for sbx, and the flags that hand it on by name alone.
 func (s *sbx) passEnv(pairs []string) (env, flags []string) {
 	for _, pair := range pairs {
-		name, _, _ := strings.Cut(pair, "=")
+		name, _, ok := strings.Cut(pair, "=")
+		if !ok || name == "" {
+			continue
+		}
 		if name == "HOME" || name == "PATH" {
 			s.tellOnce(name + " is not passed into the sandbox, which has its own")
 			continue

@@ -115,8 +115,8 @@ type Call struct {
 const (
 	ScenarioFile = "scenario.json"
 	CallsFile    = "calls.jsonl"
-	// RealHomeFile names the user's own home, which the stand-ins leave alone.
-	RealHomeFile = "real-home"
+	// UserDirsFile names the user's own directories, a line each, which the stand-ins leave alone.
+	UserDirsFile = "user-dirs"
 	// StateDir has what Play resets.
 	StateDir = "state"
 	// HungFile appears in StateDir once a turn hangs.
@@ -126,7 +126,7 @@ const (
 // Taken at the start, since tests move HOME, PATH and the working directory.
 var (
 	startEnv     = os.Environ()
-	startHome    = os.Getenv("HOME")
+	userDirs     = os.ExpandEnv("$HOME\n$XDG_CONFIG_HOME\n$CURSOR_CONFIG_DIR\n$CURSOR_DATA_DIR")
 	startDir, _  = os.Getwd()
 	goProgram, _ = exec.LookPath("go")
 )
@@ -155,7 +155,7 @@ func Install(t testing.TB) (binDir string) {
 	binDir = t.TempDir()
 	Add(t, binDir, "cursor-agent")
 	Add(t, binDir, "sbx")
-	check(t, os.WriteFile(filepath.Join(binDir, RealHomeFile), []byte(startHome), 0o644))
+	check(t, os.WriteFile(filepath.Join(binDir, UserDirsFile), []byte(userDirs), 0o644))
 	Play(t, binDir, Scenario{})
 	t.Cleanup(func() {
 		for _, call := range Calls(t, binDir) {

@@ -61,7 +61,7 @@ func cursorAgent(args []string) {
 		die("Error: Workspace directory does not exist: " + workspace)
 	}
 	slug := strings.Trim(regexp.MustCompile(`[^A-Za-z0-9]+`).ReplaceAllString(workspace, "-"), "-")
-	project := filepath.Join(cmp.Or(os.Getenv("CURSOR_DATA_DIR"), dotCursor()), "projects", slug)
+	project := filepath.Join(cmp.Or(testDir("CURSOR_DATA_DIR"), dotCursor()), "projects", slug)
 	if !f.has("--trust", "--yolo", "-f", "--force") && !exists(filepath.Join(project, ".workspace-trusted")) {
 		record()
 		die(failureText(standin.Untrusted, ""))
@@ -113,20 +113,23 @@ func cursorCommand(f flags, command string) {
 	}
 }
 
-// dotCursor is never the real one: a test that leaves HOME alone gets one beside the stand-in.
-func dotCursor() string {
-	if dir := os.Getenv("HOME"); dir != "" && dir != string(must(os.ReadFile(filepath.Join(home, standin.RealHomeFile)))) {
-		return filepath.Join(dir, ".cursor")
+// testDir reads a variable, unless the test left it at the user's own directory.
+func testDir(variable string) string {
+	own := strings.Split(string(must(os.ReadFile(filepath.Join(home, standin.UserDirsFile)))), "\n")
+	if dir := os.Getenv(variable); !slices.Contains(own, dir) {
+		return dir
 	}
-	return filepath.Join(home, ".cursor")
+	return ""
 }
+
+func dotCursor() string { return filepath.Join(cmp.Or(testDir("HOME"), home), ".cursor") }
 
 func configDir() string {
 	dir := dotCursor()
-	if xdg := os.Getenv("XDG_CONFIG_HOME"); xdg != "" {
+	if xdg := testDir("XDG_CONFIG_HOME"); xdg != "" {
 		dir = filepath.Join(xdg, "cursor")
 	}
-	return cmp.Or(os.Getenv("CURSOR_CONFIG_DIR"), dir)
+	return cmp.Or(testDir("CURSOR_CONFIG_DIR"), dir)
 }
 
 func openChat(workspace, id string) string {

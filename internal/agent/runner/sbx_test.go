@@ -1,0 +1,125 @@
+//go:build unix
+
+package runner
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/cursorkit/cursorkit/internal/testrig"
+	"github.com/cursorkit/cursorkit/internal/testrig/seeded"
+	"github.com/cursorkit/cursorkit/internal/testrig/standin"
+)
+
+// actions returns the sbx commands that do more than ask.
+func actions(t *testing.T, bin string) (lines []string) {
+	for _, call := range standin.Calls(t, bin) {
+		if line := strings.Join(call.Args, " "); call.Program == "sbx" && line != "version" && line != "ls --quiet" && line != "run --help" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+func TestSbxCommandLines(t *testing.T) {
+	const kit = "../../../kits/cursor"
+	kitPath, _ := filepath.Abs(kit)
+	workspace := t.TempDir()
+	mixin := filepath.Dir(testrig.WriteFile(t, t.TempDir()+"/spec.yaml", "schemaVersion: \"2\"\nkind: mixin\nname: extra\n"))
+	for name, tc := range map[string]struct {
+		version       string
+		opts          Options
+		args          string
+		first, second string
+	}{
+		"new":          {"0.33.0", Options{}, "-p", "run --name box cursor . -- -p", "run --name box cursor . -- -p"},
+		"old":          {"0.32.9", Options{}, "-p", "run --name box cursor . -- -p", "run box -- -p"},
+		"unknown":      {"dev", Options{}, "-p", "run --name box cursor . -- -p", "run box -- -p"},
+		"kit":          {"1.0.0", Options{Kit: kit}, "-p", "run --name box " + kitPath + " . -- -p", "run --name box -- -p"},
+		"kit, old":     {"0.40.0", Options{Kit: kit}, "-p", "run --name box --kit " + kitPath + " cursor . -- -p", "run --name box -- -p"},
+		"mixin":        {"", Options{Kit: mixin}, "-p", "run --name box --kit " + mixin + " cursor . -- -p", "run --name box -- -p"},
+		"uses no tool": {"0.32.0", Options{}, "status", "run --name box cursor . -- status", "run box -- status"},
+		"bare word": {"0.32.0", Options{Agent: "Codex"}, "exec go", "run --name box codex . -- exec --dangerously-bypass-approvals-and-sandbox go",
+			"run box -- exec --dangerously-bypass-approvals-and-sandbox go"},
+		"program": {"", Options{Program: "/opt/mine"}, "-p -f", "create --name box cursor .\nexec -i -w " + workspace + " box -- /opt/mine -p -f",
+			"exec -i -w " + workspace + " box -- /opt/mine -p -f"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			bin := rig(t, standin.Scenario{SbxVersion: tc.version, Sandboxes: []string{"box-2"}})
+			tc.opts.Place, tc.opts.Sandbox, tc.opts.Workspace = Sbx, "box", workspace
+			r := open(t, tc.opts)
+			for range 2 {
+				if code, err := r.Run(t.Context(), Invocation{Args: strings.Fields(tc.args), Stdin: strings.NewReader("do it")}); code != 0 || err != nil {
+					t.Errorf("exit %d, %v", code, err)
+				}
+			}
+			if err := r.Close(); err != nil {
+				t.Error(err)
+			}
+			if diff := cmp.Diff(tc.first+"\n"+tc.second+"\nstop box", strings.Join(actions(t, bin), "\n")); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
+
+func TestDockerNotReady(t *testing.T) {
+	bin := rig(t, standin.Scenario{DockerDown: true})
+	r := open(t, Options{Place: Sbx})
+	if _, err := r.Run(t.Context(), prompt(nil)); !errors.Is(err, ErrDockerNotReady) || r.Close() != nil {
+		t.Errorf("got %v", err)
+	}
+	standin.Play(t, bin, standin.Scenario{Turns: []standin.Turn{{Say: []string{"docker daemon not ready"}, Exit: 1}}})
+	if code, err := r.Run(t.Context(), prompt(nil)); code != 1 || err != nil {
+		t.Errorf("the agent's own words gave exit %d, %v", code, err)
+	}
+}
+
+func TestLoginAndPorts(t *testing.T) {
+	bin := rig(t, standin.Scenario{})
+	opts := Options{Agent: "claude", Sandbox: "box"}
+	if err := PublishPorts(t.Context(), opts); !errors.Is(err, ErrNoSandbox) {
+		t.Errorf("got %v", err)
+	}
+	if err := errors.Join(Login(t.Context(), opts), PublishPorts(t.Context(), opts)); err != nil {
+		t.Error(err)
+	}
+	if diff := cmp.Diff([]string{"run --name box claude .", "ports box --publish 3000:3000"}, actions(t, bin)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestSandboxName(t *testing.T) {
+	for path, want := range map[string]string{
+		"/home/agent/workspace/": "ralph-cursor-workspace-184b9c34",
+		"/Users/alice/My App.v2": "ralph-cursor-my-app-v2-ccc30280",
+		"/srv/__x__":             "ralph-cursor-x-1d9afad7",
+		"/tmp/项目":                "ralph-cursor-sandbox-8b9f6db8",
+	} {
+		if got := SandboxName("Cursor", path); got != want {
+			t.Errorf("%s: got %s, want %s", path, got, want)
+		}
+	}
+	seeded.Check(t, func(t *rapid.T) {
+		path := "/" + rapid.StringMatching(`[a-zA-Z0-9 ._é-]{0,90}`).Draw(t, "dir") + strings.Repeat("x", rapid.IntRange(0, 60).Draw(t, "more"))
+		a, b := SandboxName("opencode", path+"a"), SandboxName("opencode", path+"b")
+		if err := checkName(a); err != nil || a == b {
+			t.Fatalf("%s and %s: %v", a, b, err)
+		}
+	})
+}
+
+func FuzzParseMinor(f *testing.F) {
+	f.Add("Server Version: v0.1.0\nClient Version: v0.33.1")
+	f.Add("sbx version 1.2.3")
+	f.Fuzz(func(t *testing.T, output string) {
+		if parseMinor(output) < 0 || parseMinor("Client Version: v0.33.1\n"+output) != 33 {
+			t.Error("the client's version does not win")
+		}
+	})
+}
