@@ -7,6 +7,6 @@ func agentCommand() *cli.Command {
 		Name:        "agent",
 		Category:    groupCursor,
 		Usage:       "run one headless turn of Cursor's agent, or install it",
-		Subcommands: []*cli.Command{agentRunCommand()},
+		Subcommands: []*cli.Command{agentRunCommand(), agentSetupCommand()},
 	}
 }
