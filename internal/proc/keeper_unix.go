@@ -28,7 +28,7 @@ const (
 )
 
 // In init, so that any program that links this package, a test too, can be its own keeper.
-func init() {
+func init() { //nolint:gochecknoinits // One look at the environment, unless this is a keeper.
 	if grace := os.Getenv(keeperVariable); grace != "" && len(os.Args) > 1 {
 		period, _ := time.ParseDuration(grace)
 		syscall.Exit(keep(os.Args[1:], period))

@@ -168,21 +168,18 @@ func TestFindingCursor(t *testing.T) {
 }
 
 func TestConfinedStateAndCommits(t *testing.T) {
+	cache, _ := os.UserCacheDir()
 	for _, subdirectory := range []string{".", "app"} {
 		bin := rig(t, standin.Scenario{Turns: []standin.Turn{{Script: `
 			echo x >> file && git add . && git commit -qm confined
 			echo refreshed > ~/.config/cursor/auth.json
 			touch ~/.cursor/hooks.json ~/escaped "$(git rev-parse --git-dir)/hooks/pre-commit"`}}})
-		// Temp is writable as a whole, so the home and the repository have to be elsewhere.
-		base, err := os.MkdirTemp(".", ".test-")
+		// Temp is writable as a whole, so the home and the repository are elsewhere if they can be.
+		base, err := os.MkdirTemp(cache, "cursorkit-test-") //nolint:usetesting // As above.
 		if err != nil {
-			t.Skip("the source tree is read-only")
-		}
-		base, _ = filepath.Abs(base)
-		t.Cleanup(func() { _ = os.RemoveAll(base) })
-		if strings.HasPrefix(base, os.TempDir()) {
 			base = t.TempDir()
 		}
+		t.Cleanup(func() { _ = os.RemoveAll(base) })
 		home, repo := filepath.Join(base, "home"), filepath.Join(base, "repo")
 		t.Setenv("HOME", home)
 		testrig.WriteFile(t, home+"/.gitconfig", "[user]\nname=A\nemail=a@example.com\n[commit]\ngpgSign=true\n")
