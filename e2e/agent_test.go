@@ -129,11 +129,11 @@ func TestAgentRunFromAConfig(t *testing.T) {
 		record, _ := os.ReadFile(filepath.Join(r.home, ".local/state/cursorkit/chats/ci.json"))
 		wantContains(r.T, string(seen), "open-sesame")
 		wantContains(r.T, string(record), `"version": 1`, turn.Chat)
-		visible := r.stdout.String() + r.stderr.String() + string(record)
+		visible := []string{r.stdout.String(), r.stderr.String(), string(record)}
 		for _, call := range standin.Calls(r, r.bin) {
-			visible += strings.Join(call.Args, " ")
+			visible = append(visible, call.Args...)
 		}
-		if strings.Contains(visible, "sesame") {
+		if strings.Contains(strings.Join(visible, " "), "sesame") {
 			r.Errorf("the secret shows in:\n%s", visible)
 		}
 	})

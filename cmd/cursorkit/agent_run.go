@@ -101,8 +101,8 @@ func agentRequest(c *cli.Context) (string, error) {
 		done <- err
 	}()
 	select {
-	case <-c.Context.Done():
-		return "", c.Context.Err()
+	case <-c.Done():
+		return "", c.Err()
 	case err := <-done:
 		file, notText := textfile.Decode("stdin", data)
 		if len(data) > maxAgentPrompt {

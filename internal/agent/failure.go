@@ -23,7 +23,7 @@ const (
 )
 
 // A Failure says why a turn failed, and what to do about it.
-type Failure struct {
+type Failure struct { //nolint:errname // first of all a part of an Outcome
 	Kind    FailureKind `json:"kind"`
 	Message string      `json:"message"`
 	Cure    string      `json:"cure,omitempty"`
