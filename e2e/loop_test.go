@@ -280,7 +280,8 @@ func TestLoopHistoryIsNotHeldInMemory(t *testing.T) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
 	b.check(err)
 	var peak int64
-	_, err = fmt.Sscanf(string(status[bytes.Index(status, []byte("VmHWM:")):]), "VmHWM: %d", &peak)
+	_, highWater, _ := strings.Cut(string(status), "VmHWM:")
+	_, err = fmt.Sscan(highWater, &peak)
 	b.check(err)
 	b.check(cmd.Process.Signal(os.Interrupt))
 	stdout, _ := wait(130)

@@ -64,6 +64,7 @@ type loop struct {
 	Options
 	project       *project
 	runner, shell runner.Runner
+	shellFlag     string
 	masker        masker
 	status        Status
 
@@ -100,10 +101,13 @@ func (l *loop) run(ctx context.Context) *stop {
 	if err := l.preflight(ctx); err != nil {
 		return stopFor(ctx, err)
 	}
-	if l.runner, err = runner.New(ctx, l.Runner); err != nil {
+	defer l.closeRunners()
+	if err := l.openRunners(ctx); err != nil {
 		return stopFor(ctx, err)
 	}
-	defer l.closeRunners()
+	if l.Runner.Place == runner.Host && len(l.Args) == 0 {
+		l.tell("on the host the agent keeps its own permission settings; to let it run any command, pass its flag for that after -- (Cursor's is --force)")
+	}
 	release, err := keepAwake(ctx, runtime.GOOS)
 	if err != nil {
 		l.tell("the Mac may go to sleep: %s", err)
@@ -138,20 +142,22 @@ func (l *loop) preflight(ctx context.Context) error {
 	return l.project.prepare(l.status.Started)
 }
 
-// openShell returns a shell in the agent's place, and the arguments that go before a command.
-func (l *loop) openShell(ctx context.Context) (_ agent.Runner, args []string, err error) {
+// openRunners opens the shell for Verify along with the agent's runner: later, the agent could
+// have edited the kit that sets its limits.
+func (l *loop) openRunners(ctx context.Context) (err error) {
+	if l.runner, err = runner.New(ctx, l.Runner); err != nil || l.Verify == "" {
+		return err
+	}
 	opts := l.Runner
-	opts.Program, args = "sh", []string{"-c"}
+	opts.Program, l.shellFlag = "sh", "-c"
 	if runtime.GOOS == "windows" && opts.Place == runner.Host {
-		opts.Program, args = "cmd", []string{"/c"}
+		opts.Program, l.shellFlag = "cmd", "/c"
 	}
 	if opts.Place != runner.Confined {
-		opts.Kit = "" // the agent's own runner has dealt with it
+		opts.Kit = "" // the agent's own runner deals with it
 	}
-	if l.shell == nil {
-		l.shell, err = runner.New(ctx, opts)
-	}
-	return l.shell, args, err
+	l.shell, err = runner.New(ctx, opts)
+	return err
 }
 
 func (l *loop) closeRunners() {

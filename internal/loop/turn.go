@@ -85,7 +85,8 @@ func (l *loop) diagnose(outcome agent.Outcome, last agent.Event) *agent.Failure 
 		return known
 	}
 	// Some say why they failed in the model's place, in one line.
-	if lines := lastLines(outcome.LastMessage, 2); len(lines) == 1 && (last.Type != agent.EventResult || last.Result.Text == outcome.LastMessage) {
+	ownWords := l.Agent != "claude" || last.Type == agent.EventResult && last.Result.Text == outcome.LastMessage
+	if lines := lastLines(outcome.LastMessage, 2); ownWords && len(lines) == 1 {
 		return classify(l.Agent, lines[0])
 	}
 	return nil

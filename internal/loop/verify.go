@@ -44,12 +44,8 @@ func (l *loop) verify(ctx context.Context, h *history) (objection, output string
 		running, cancel = context.WithTimeout(ctx, l.VerifyTimeout)
 		defer cancel()
 	}
-	shell, args, err := l.openShell(ctx)
-	if err != nil {
-		return "", "", fmt.Errorf("cannot run --verify: %w", err)
-	}
 	var end tail
-	code, err := recorder{shell, append(args, l.Verify), l.masker, h, end.add}.
+	code, err := recorder{l.shell, []string{l.shellFlag, l.Verify}, l.masker, h, end.add}.
 		Run(running, runner.Invocation{Stdin: strings.NewReader(""), Stdout: io.Discard, Stderr: io.Discard, Grace: grace})
 	check := "the check `" + l.masker.mask(l.Verify) + "`"
 	switch {
