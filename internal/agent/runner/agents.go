@@ -14,6 +14,8 @@ type agent struct {
 	programs []string
 	// bypass is the flag that sbx starts it with.
 	bypass string
+	// rivals are the flags that it refuses beside bypass, or that bypass would override.
+	rivals []string
 	// hosts are its API and sign-in, as sbx patterns.
 	hosts []string
 	// state lists the directories under the home that it writes, and stateFiles the files.
@@ -29,8 +31,9 @@ func agents() []agent {
 		settings: []string{".claude/settings.json", ".claude/hooks", ".claude/plugins"},
 	}, {
 		name: "codex", programs: []string{"codex"}, bypass: "--dangerously-bypass-approvals-and-sandbox",
-		hosts: []string{"api.openai.com", "auth.openai.com", "chatgpt.com", "**.chatgpt.com"},
-		state: []string{".codex"}, settings: []string{".codex/config.toml"},
+		rivals: []string{"--yolo", "--full-auto", "--sandbox", "-s"},
+		hosts:  []string{"api.openai.com", "auth.openai.com", "chatgpt.com", "**.chatgpt.com"},
+		state:  []string{".codex"}, settings: []string{".codex/config.toml"},
 	}, {
 		name: "copilot", programs: []string{"copilot"}, bypass: "--yolo",
 		hosts: []string{"**.githubcopilot.com", "api.github.com", "github.com", "copilot-proxy.githubusercontent.com"},

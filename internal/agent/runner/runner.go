@@ -60,7 +60,7 @@ type Runner interface {
 	// exit code, 128 plus the number for a signal, and no error. Ending ctx sends SIGTERM, and
 	// SIGKILL after the grace period; the error is then the context's cause.
 	Run(ctx context.Context, inv Invocation) (exitCode int, err error)
-	// Close stops an sbx sandbox that Run used, and takes five seconds at most.
+	// Close stops an sbx sandbox that Run used, unless another runner is using it, and takes five seconds at most.
 	Close() error
 }
 

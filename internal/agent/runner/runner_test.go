@@ -27,7 +27,7 @@ func rig(t *testing.T, s standin.Scenario) (bin string) {
 	t.Helper()
 	bin = standin.Install(t)
 	standin.Play(t, bin, s)
-	testrig.Setenv(t, []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "CURSOR_CONFIG_DIR=", "CURSOR_DATA_DIR="})
+	testrig.Setenv(t, []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "XDG_CACHE_HOME=", "CURSOR_CONFIG_DIR=", "CURSOR_DATA_DIR="})
 	return bin
 }
 

@@ -17,6 +17,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"github.com/cursorkit/cursorkit/internal/proc"
 	"github.com/cursorkit/cursorkit/internal/store"
 )
@@ -39,6 +41,8 @@ type sbx struct {
 	// running is set while the sandbox may be up on our account.
 	running, attached bool
 	told              sync.Map
+	// users is shared by every runner that has the sandbox up. It is nil if there is no place for it.
+	users *flock.Flock
 }
 
 func newSbx(ctx context.Context, a agent, opts Options) (Runner, error) {
@@ -165,7 +169,7 @@ func (s *sbx) Run(ctx context.Context, inv Invocation) (int, error) {
 	if err != nil {
 		return -1, err
 	}
-	s.running = true
+	s.join(ctx)
 	env, names := s.passEnv(inv.Env)
 	args := slices.Concat([]string{"run"}, names, target, []string{"--"}, s.agent.withDefaults(inv.Args))
 	if !s.agent.isOwnProgram(s.Program) {
@@ -181,7 +185,7 @@ func (s *sbx) Run(ctx context.Context, inv Invocation) (int, error) {
 	code, err := inv.command(s.program, s.Workspace).RunTree(ctx)
 	if ctx.Err() != nil {
 		// Ending the client need not end the agent, which is in another machine.
-		if err := s.Close(); err != nil {
+		if err := s.stop(); err != nil {
 			s.Notify(err.Error())
 		}
 	}
@@ -208,21 +212,14 @@ func (s *sbx) passEnv(pairs []string) (env, flags []string) {
 // after the word: in front, sbx would add its own as well.
 func (a agent) withDefaults(args []string) []string {
 	usesNoTools := []string{"about", "auth", "create-chat", "login", "logout", "models", "status", "update"}
-	if a.bypass == "" || len(args) == 0 || strings.HasPrefix(args[0], "-") || slices.Contains(usesNoTools, args[0]) || slices.Contains(args, a.bypass) {
+	decides := func(arg string) bool {
+		flag, _, _ := strings.Cut(arg, "=")
+		return flag == a.bypass || slices.Contains(a.rivals, flag)
+	}
+	if a.bypass == "" || len(args) == 0 || strings.HasPrefix(args[0], "-") || slices.Contains(usesNoTools, args[0]) || slices.ContainsFunc(args, decides) {
 		return args
 	}
 	return slices.Concat(args[:1], []string{a.bypass}, args[1:])
-}
-
-func (s *sbx) Close() error {
-	if !s.running {
-		return nil
-	}
-	s.running = false
-	if _, err := s.ask(context.Background(), quickLimit, "stop", s.Sandbox); err != nil {
-		return fmt.Errorf("the sandbox may still be running, so try \"sbx stop %s\": %w", s.Sandbox, err)
-	}
-	return nil
 }
 
 // head keeps the start of what it passes on, which is where sbx's own complaint would be.

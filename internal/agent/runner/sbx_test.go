@@ -46,6 +46,7 @@ func TestSbxCommandLines(t *testing.T) {
 		"uses no tool": {"0.32.0", Options{}, "status", "run --name box cursor . -- status", "run box -- status"},
 		"bare word": {"0.32.0", Options{Agent: "Codex"}, "exec go", "run --name box codex . -- exec --dangerously-bypass-approvals-and-sandbox go",
 			"run box -- exec --dangerously-bypass-approvals-and-sandbox go"},
+		"own rights": {"", Options{Agent: "codex"}, "exec --full-auto go", "run --name box codex . -- exec --full-auto go", "run --name box codex . -- exec --full-auto go"},
 		"program": {"", Options{Program: "/opt/mine"}, "-p -f", "create --name box cursor .\nexec -i -w " + workspace + " box -- /opt/mine -p -f",
 			"exec -i -w " + workspace + " box -- /opt/mine -p -f"},
 	} {
@@ -65,6 +66,22 @@ func TestSbxCommandLines(t *testing.T) {
 				t.Error(diff)
 			}
 		})
+	}
+}
+
+func TestTheLastUserStopsTheSandbox(t *testing.T) {
+	bin := rig(t, standin.Scenario{})
+	opts := Options{Place: Sbx, Sandbox: "box"}
+	runners := []Runner{open(t, opts), open(t, opts)}
+	for _, r := range runners {
+		if code, err := r.Run(t.Context(), prompt(nil)); code != 0 || err != nil {
+			t.Fatalf("exit %d, %v", code, err)
+		}
+	}
+	for i, r := range runners {
+		if err, done := r.Close(), actions(t, bin); err != nil || (done[len(done)-1] == "stop box") != (i == 1) {
+			t.Errorf("closing runner %d: %v, after %q", i+1, err, done)
+		}
 	}
 }
 

@@ -1,0 +1,55 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// join counts this runner among the sandbox's users. A project's loop and its
+// single turns share one sandbox, which only the last to leave may stop.
+func (s *sbx) join(ctx context.Context) {
+	s.running = true
+	if s.users == nil {
+		cache, err := os.UserCacheDir()
+		dir := filepath.Join(cache, "cursorkit", "sandboxes")
+		if err != nil || os.MkdirAll(dir, 0o700) != nil {
+			return
+		}
+		s.users = flock.New(filepath.Join(dir, s.Sandbox+".lock"))
+	}
+	// This waits out another's stop.
+	ctx, cancel := context.WithTimeout(ctx, 2*quickLimit)
+	defer cancel()
+	_, _ = s.users.TryRLockContext(ctx, 20*time.Millisecond)
+}
+
+func (s *sbx) Close() error {
+	if !s.running {
+		return nil
+	}
+	if s.users != nil {
+		_ = s.users.Unlock()
+		if alone, err := s.users.TryLock(); err == nil && !alone {
+			s.running = false
+			return nil
+		}
+	}
+	return s.stop()
+}
+
+// stop stops the sandbox, whoever else is using it.
+func (s *sbx) stop() error {
+	s.running = false
+	if s.users != nil {
+		defer func() { _ = s.users.Unlock() }()
+	}
+	if _, err := s.ask(context.Background(), quickLimit, "stop", s.Sandbox); err != nil {
+		return fmt.Errorf("the sandbox may still be running, so try \"sbx stop %s\": %w", s.Sandbox, err)
+	}
+	return nil
+}
