@@ -75,13 +75,6 @@ func (b *loopBench) get(name string) string {
 	return string(data)
 }
 
-// script puts a program on PATH, ahead of the stand-ins.
-func (b *loopBench) script(name, text string) {
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	b.check(os.WriteFile(filepath.Join(b.tools, name), []byte("#!/bin/sh\n"+text), 0o755))
-}
-
 func (b *loopBench) start(args ...string) (cmd *exec.Cmd, wait func(code int) (stdout, stderr string)) {
 	var out, messages bytes.Buffer
 	cmd = exec.CommandContext(b.Context(), filepath.Join(binDir, "cursorkit"), append([]string{"loop", "--retry-wait=5ms"}, args...)...)
@@ -139,8 +132,6 @@ func TestLoopFinishesThreeTasks(t *testing.T) {
 				testrig.Need(t, "bwrap")
 			}
 			b := newLoopBench(t, finishes(1, "<promise>TASK-1:DONE</promise>"), finishes(2, ""), finishes(3, saysComplete))
-			// The stand-in for sbx can start only agents.
-			b.script("sbx", `if [ "$1" = exec ]; then cd "$4"; shift 6; IN_SBX=1 exec "$@"; fi; exec `+b.bin+`/sbx "$@"`)
 			where := map[string]string{runner.Host: "true", runner.Confined: "! echo >>.git/config", runner.Sbx: `[ "$IN_SBX" ]`}[place]
 			s := b.summary(0, "--runner", place, "--verify", where, "5", "--", "--model", "composer-2.5")
 			if s.Iterations != 3 || len(s.Commits) != 3 || s.Commits[2].Subject != "Finish task 3" || len(s.Tasks.Finished) != 3 || s.Usage.InputTokens != 300 {
@@ -188,6 +179,11 @@ func TestLoopEndings(t *testing.T) {
 		"quota":               {turns(finishes(1, ""), standin.Turn{Fail: standin.Quota}), "", 8, 2, "quota is used up"},
 		"outage":              {scenario{Checks: []standin.Failure{standin.Offline, "", standin.Offline, ""}, Turns: []standin.Turn{{Fail: standin.Offline}, done}}, "--once", 0, 2, "in 1 iteration"},
 		"timeout":             {turns(standin.Turn{NoResult: true, Hang: true}), "--once --iteration-timeout 1s", 1, 1, "timed out after 1s"},
+		"hang after a quota":  {turns(standin.Turn{Fail: standin.Quota, Hang: true}), "--iteration-timeout 2s", 8, 1, "quota is used up"},
+		"claude signed out":   {scenario{Checks: []standin.Failure{standin.NoLogin}}, "--runner sbx -a claude", 5, 0, "--login --agent claude"},
+		"claude's settings":   {scenario{Checks: []standin.Failure{standin.NoLogin}}, "--runner sbx -a claude --once -- --settings=s.json", 1, 1, "claude has no stored sign-in"},
+		"codex signed out":    {scenario{Checks: []standin.Failure{standin.NoLogin}}, "--runner sbx -a codex --once", 1, 1, "codex has no stored sign-in"},
+		"key in arguments":    {turns(says("<promise>BLOCKED:open-sesame is refused</promise>")), "-- --api-key open-sesame", 2, 1, "blocked: *********** is"},
 		"hang after a result": {turns(standin.Turn{Script: finishAll, Say: done.Say, Hang: true}), "", 0, 1, "complete"},
 		"own format":          {turns(done), "-- --output-format text", 0, 1, "not reported"},
 		"slow check":          {turns(done), "--once --verify-timeout 100ms --verify sleep${IFS}60", 1, 1, "did not finish within 100ms"},
@@ -229,10 +225,7 @@ func TestLoopOtherAgents(t *testing.T) {
 			b := newLoopBench(t, says("Error: Unauthorized"), standin.Turn{Script: finishAll, Say: []string{saysComplete}},
 				standin.Turn{Stderr: "Invalid API key\n", NoResult: true, Exit: 1})
 			standin.Add(t, b.bin, name)
-			if name == "copilot" || name == "gemini" { // their stand-ins read stdin only after -p
-				b.script(name, "exec "+b.bin+"/"+name+` "$@" -p`)
-			}
-			if s := b.summary(0, "--runner", "host", "--agent="+name); s.Iterations != 2 || (s.Usage.InputTokens == 200) != (name == "claude") {
+			if s := b.summary(0, "--agent="+name); s.Iterations != 2 || (s.Usage.InputTokens == 200) != (name == "claude") {
 				t.Errorf("got %+v", s)
 			}
 			wantContains(t, b.run(5, "--runner", "host", "-a", name), name+" is not signed in")

@@ -3,7 +3,6 @@ package loop
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/cursorkit/cursorkit/internal/agent"
@@ -32,53 +31,6 @@ func (l *loop) fatal(failure *agent.Failure) *stop {
 	default:
 		return nil
 	}
-}
-
-// awaitSignIn checks Cursor's sign-in, for as long as an outage keeps it from being checked.
-// The other agents have no check that holds for every way of signing in, and fail in their first turn.
-func (l *loop) awaitSignIn(ctx context.Context) *stop {
-	for l.Agent == DefaultAgent {
-		l.show("checking the sign-in")
-		checker := &keepError{Runner: l.runner, keyArgs: keyArgs(l.Args)}
-		failure := agent.CheckSignIn(ctx, checker)
-		switch end := l.fatal(failure); {
-		case ctx.Err() != nil, checker.err != nil && failure != nil && failure.Kind == agent.Other:
-			return stopFor(ctx, checker.err)
-		case failure == nil, end != nil:
-			return end
-		case failure.Kind != agent.Offline:
-			l.tell("going on without a sign-in check: %s", failure.Message)
-			return nil
-		}
-		if end := l.waitOffline(ctx, failure); end != nil {
-			return end
-		}
-	}
-	return nil
-}
-
-// keepError runs the sign-in check with the user's credentials, and keeps the error that says why it could not be run.
-type keepError struct {
-	agent.Runner
-	keyArgs []string
-	err     error
-}
-
-func (k *keepError) Run(ctx context.Context, in runner.Invocation) (code int, _ error) {
-	in.Args = append(in.Args, k.keyArgs...)
-	code, k.err = k.Runner.Run(ctx, in)
-	return code, k.err
-}
-
-func keyArgs(args []string) (kept []string) {
-	for i, arg := range args {
-		if flag, _, inline := strings.Cut(arg, "="); flag != "--api-key" && flag != "--auth-token" {
-			continue
-		} else if kept = append(kept, arg); !inline && i+1 < len(args) {
-			kept = append(kept, args[i+1])
-		}
-	}
-	return kept
 }
 
 // waitOffline waits a while, unless the outage has lasted too long. Only an iteration

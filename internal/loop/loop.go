@@ -81,7 +81,8 @@ type loop struct {
 // Run runs a loop to its end. When it returns, nothing that it started is left running.
 func Run(ctx context.Context, opts Options) Summary {
 	opts.Runner.Agent, opts.Runner.Notify = opts.Agent, opts.Notify
-	l := &loop{Options: opts, masker: newMasker(os.Environ()), status: Status{Started: time.Now(), MaxIterations: opts.MaxIterations}}
+	masker := newMasker(append(os.Environ(), keyVariables(opts.Args)...))
+	l := &loop{Options: opts, masker: masker, status: Status{Started: time.Now(), MaxIterations: opts.MaxIterations}}
 	var err error
 	if l.project, err = openProject(opts.Runner.Workspace); err != nil {
 		return l.summarize(ctx, stopFor(ctx, err))
@@ -114,7 +115,7 @@ func (l *loop) run(ctx context.Context) *stop {
 	}
 	defer release()
 
-	end := l.awaitSignIn(ctx)
+	end := l.checkSignIn(ctx)
 	for end == nil && l.spent < l.MaxIterations {
 		end = l.iterate(ctx)
 	}

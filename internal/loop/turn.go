@@ -35,12 +35,15 @@ func (r recorder) Run(ctx context.Context, in runner.Invocation) (int, error) {
 	return r.runner.Run(ctx, in)
 }
 
+// asText has package agent read plain output.
+func asText() []string { return []string{"--output-format", "text"} }
+
 // turn runs the agent once.
 func (l *loop) turn(ctx context.Context, prompt string, h *history) (agent.Outcome, error) {
 	args := commandLine(l.Agent, l.Runner.Place, l.Args)
 	readAs, plain := args, l.Agent != DefaultAgent && l.Agent != "claude"
 	if plain {
-		readAs = []string{"--output-format", "text"}
+		readAs = asText()
 	}
 	var claudeTokens agent.Usage
 	var last agent.Event
@@ -73,8 +76,15 @@ func (l *loop) diagnose(outcome agent.Outcome, last agent.Event) *agent.Failure 
 	case outcome.OK && (!silent || l.Agent == DefaultAgent):
 		return nil
 	case !outcome.OK && outcome.Failure.Kind == agent.Timeout:
+		if last.Type != agent.EventNotice {
+			return nil
+		}
+		// Cursor may hang after a refusal, which the next iteration would only repeat.
+		if known := agent.Classify(outcome.Diagnostics); l.Agent == DefaultAgent && l.fatal(known) != nil {
+			return known
+		}
 		// An agent that was still trying to reconnect has not used its time.
-		if known := agent.Classify(last.Text); last.Type == agent.EventNotice && known != nil && known.Kind == agent.Offline {
+		if known := agent.Classify(last.Text); known != nil && known.Kind == agent.Offline {
 			return known
 		}
 		return nil

@@ -16,6 +16,8 @@
 //
 // "sbx run" and "sbx exec" play the agent on the host, with sbx's default flags, and record a
 // second call for it. Claude answers in its own stream-json, and the other agents in plain text.
+// Claude's "auth status" and Codex's "login status" follow Scenario.Checks too. "sbx exec" also
+// runs the real sh, with IN_SBX set.
 //
 // A test fails at its end if a call was refused or a stand-in's process is still running. All
 // state is in the directory, which is under temp and so is writable in the confinement.

@@ -36,7 +36,7 @@ func failureText(f standin.Failure, model string) string {
 func cursorAgent(args []string) {
 	f, words, rest := parse(args,
 		"-p --print --stream-partial-output --continue -f --force --yolo --trust --approve-mcps --list-models --disable-auto-update --version",
-		"--output-format --model --mode --resume --workspace --sandbox --format")
+		"--output-format --model --mode --resume --workspace --sandbox --format --api-key --auth-token")
 	for name, allowed := range map[string]string{"--output-format": "text json stream-json", "--mode": "plan ask", "--sandbox": "enabled disabled", "--format": "text json"} {
 		if f.has(name) && !slices.Contains(strings.Fields(allowed), f.last(name, "")) {
 			refuse("option '%s' takes one of: %s", name, allowed)
@@ -160,6 +160,15 @@ func otherAgent(name string, args []string) {
 	p := player{format: "text"}
 	word, i := map[string]string{"codex": "exec", "opencode": "run"}[name], slices.Index(args, "-p")
 	switch {
+	case strings.Join(args, " ") == map[string]string{"claude": "auth status --json", "codex": "login status"}[name] && len(args) > 0:
+		otherStatus(name)
+		return
+	case (name == "copilot" || name == "gemini") && i < 0:
+		// A piped prompt makes the run headless. With none, a person is at the terminal.
+		if call.Prompt = string(must(io.ReadAll(os.Stdin))); call.Prompt == "" {
+			record()
+			return
+		}
 	case len(args) == 0 || len(args) == 1 && args[0] == defaultFlags[name]:
 		record()
 		return
@@ -169,6 +178,8 @@ func otherAgent(name string, args []string) {
 		refuse("-p is missing")
 	case word == "" && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-"):
 		call.Prompt = args[i+1]
+	case name == "copilot" || name == "gemini":
+		refuse("-p needs the prompt as its value")
 	case word != "" && len(args) > 1 && !strings.HasPrefix(args[len(args)-1], "-"):
 		call.Prompt = args[len(args)-1]
 	default:
@@ -186,4 +197,20 @@ func otherAgent(name string, args []string) {
 	p.Turn = next("turns", scenario.Turns)
 	record()
 	p.play()
+}
+
+func otherStatus(name string) {
+	record()
+	signedIn := next("checks", scenario.Checks) != standin.NoLogin
+	switch {
+	case name == "claude":
+		fmt.Printf("{\n  \"loggedIn\": %t,\n  \"apiProvider\": \"firstParty\"\n}\n", signedIn)
+	case signedIn:
+		fmt.Fprintln(os.Stderr, "Logged in using ChatGPT")
+	default:
+		fmt.Fprintln(os.Stderr, "Not logged in")
+	}
+	if !signedIn {
+		os.Exit(1)
+	}
 }

@@ -11,6 +11,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 const sandboxesFile = "sandboxes"
@@ -94,9 +97,12 @@ func sbx(args []string) {
 		}
 		existing(words)
 		if !f.has("-i") {
-			os.Stdin = must(os.Open(os.DevNull))
+			check(unix.Dup2(int(must(os.Open(os.DevNull)).Fd()), 0))
 		}
 		enter(f, f.last("-w", "."))
+		if argv[0] == "sh" {
+			check(syscall.Exec("/bin/sh", argv, append(os.Environ(), "IN_SBX=1")))
+		}
 		start(filepath.Base(argv[0]), argv[1:])
 	case "run":
 		sbxRun(args)
