@@ -27,7 +27,7 @@ func readPromises(message, prompt string) promises {
 		return promises{}
 	}
 	last := len(lines) - 1
-	if isFence(lines[last]) || insideFence(message) {
+	if isFence(lines[last]) || insideFence(message) || endsIndented(message) {
 		return promises{quoted: slices.ContainsFunc(lines[max(last-1, 0):], holdsTag)}
 	}
 	payloads, alone := endingTags(lines[last])
@@ -114,6 +114,13 @@ func isFence(line string) bool {
 func insideFence(message string) bool {
 	lines := lastLines(message, 2)
 	return len(lines) == 2 && isFence(lines[0]) && strings.Trim(lines[0], "`~") != ""
+}
+
+// endsIndented reports whether the last line is a code block by its indent alone.
+func endsIndented(message string) bool {
+	message = strings.TrimRight(message, " \t\r\n")
+	line := message[strings.LastIndexAny(message, "\r\n")+1:]
+	return line != message && (strings.HasPrefix(line, "    ") || strings.HasPrefix(line, "\t"))
 }
 
 // lastLines returns up to n lines that are not blank, trimmed.

@@ -41,6 +41,7 @@ func tagCases() map[string]promises {
 		"> " + complete:                           quoted,
 		complete + " comes later":                 quoted,
 		"The format:\n```\n" + complete + "\n```": quoted,
+		"I would end with:\n\n    " + complete:    quoted,
 		"```xml\n" + complete:                     quoted,
 		"<promise>BLOCKED:a < b</promise>":        quoted,
 
