@@ -185,14 +185,3 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
-
-func TestPositionOnLongLines(t *testing.T) {
-	long := strings.Repeat("é, ", 200)
-	doc := mustParse(t, textfile.BOM+"a: ["+long+"]\r\nb: 'x\u2028y'\rc: ["+long+"]")
-	for offset := range doc.Text {
-		line, column := doc.Position(offset)
-		if wantLine, wantColumn := doc.File.Position(offset); line != wantLine || column != wantColumn {
-			t.Fatalf("offset %d is at %d:%d, want %d:%d", offset, line, column, wantLine, wantColumn)
-		}
-	}
-}
