@@ -220,6 +220,9 @@ func TestAgentRunInterruptedTwice(t *testing.T) {
 		go func() { _ = cmd.Wait() }()
 		r.until("the exit", func() bool { return cmd.Process.Signal(os.Interrupt) != nil })
 		r.until("the agent's end", func() bool { return len(standin.Running(r.bin)) == 0 })
+		if calls := standin.Calls(r, r.bin); r.place == "sbx" && calls[len(calls)-1].Args[0] != "stop" {
+			r.Errorf("the sandbox was left up: the last call is %q", calls[len(calls)-1].Args)
+		}
 	})
 }
 

@@ -48,11 +48,13 @@ func agentRun(c *cli.Context) error {
 		}
 		defer job.Chat.Close()
 	}
-	r, err := runner.New(c.Context, runner.Options{
-		Place: job.Place, Program: job.Settings.Command, Workspace: job.Workspace, Kit: c.String("kit"), Notify: job.Notify,
-	})
+	opts := runner.Options{Place: job.Place, Program: job.Settings.Command, Workspace: job.Workspace, Kit: c.String("kit"), Notify: job.Notify}
+	r, err := runner.New(c.Context, opts)
 	if err != nil {
 		return err
+	}
+	if job.Place == runner.Sbx {
+		defer stopSandboxOnSecondSignal(c.Context, opts)()
 	}
 	defer func() {
 		if err := r.Close(); err != nil {
@@ -60,6 +62,27 @@ func agentRun(c *cli.Context) error {
 		}
 	}()
 	return showTurn(c, job, r)
+}
+
+// stopSandboxOnSecondSignal puts a stop before the exit that a second Ctrl-C
+// causes. Elsewhere the agent dies with this process; in sbx it would work on.
+func stopSandboxOnSecondSignal(ctx context.Context, opts runner.Options) (release func()) {
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		if _, again := <-signals; !again {
+			return
+		}
+		if err := runner.StopSandbox(context.WithoutCancel(ctx), opts); err != nil {
+			opts.Notify(err.Error())
+		}
+		os.Exit(exitInterrupted)
+	}()
+	return func() {
+		signal.Stop(signals)
+		close(signals)
+	}
 }
 
 func agentJob(c *cli.Context) (*adapter.Job, error) {

@@ -53,3 +53,12 @@ func (s *sbx) stop() error {
 	}
 	return nil
 }
+
+// StopSandbox stops the sandbox at once. Unlike Close, it may be called while the agent runs.
+func StopSandbox(ctx context.Context, opts Options) error {
+	s, err := openSbx(ctx, opts)
+	if err != nil {
+		return err
+	}
+	return s.stop()
+}
