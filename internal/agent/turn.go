@@ -17,7 +17,8 @@ import (
 // DefaultGrace is the wait from SIGTERM to the kill.
 const DefaultGrace = 20 * time.Second
 
-// linger is how long the agent may take to exit once it has sent its result.
+// linger is how long the agent may take to exit once it has sent its result,
+// or a refusal.
 const linger = 2 * time.Second
 
 // A Runner starts the agent somewhere. Package runner makes them.
@@ -42,6 +43,7 @@ type Turn struct {
 var (
 	errTimedOut = errors.New("timed out")
 	errHung     = errors.New("outlived its result")
+	errRefused  = errors.New("outlived its refusal")
 )
 
 // Run runs a turn to its end. An agent that fails is an Outcome, not an error.
@@ -70,6 +72,7 @@ func Run(ctx context.Context, r Runner, turn Turn) (Outcome, error) {
 		outcome.Hung = errors.Is(cause, errHung) || errors.Is(cause, errTimedOut)
 	case errors.Is(cause, errTimedOut):
 		outcome.OK, outcome.Failure = false, timedOut(turn.Timeout, outcome.Failure)
+	case errors.Is(cause, errRefused): // the refusal is the verdict
 	case errors.Is(cause, ErrLineTooLong):
 		outcome.OK, outcome.Failure = false, &Failure{Other, cause.Error(), "Have it send large output to a file."}
 	case err != nil:
@@ -102,6 +105,7 @@ type watcher struct {
 
 	resultInTime bool
 	lingering    *time.Timer
+	refused      *time.Timer
 	finished     bool
 }
 
@@ -109,7 +113,7 @@ func newWatcher(running context.Context, stop context.CancelCauseFunc, turn Turn
 	w := &watcher{turn: turn, stop: stop, stopped: func() bool { return running.Err() != nil }, tally: newTally()}
 	w.parser = NewParser(slices.Contains(turn.Args, "--stream-partial-output"), w.event)
 	w.stdout = w.parser
-	if outputFormat(turn.Args) == "text" {
+	if OutputFormat(turn.Args) == "text" {
 		w.text = &lineWriter{line: func(line []byte) {
 			w.event(Event{Type: EventText, Text: string(line) + "\n", Continues: len(w.tally.last.text) > 0})
 		}}
@@ -123,7 +127,8 @@ func newWatcher(running context.Context, stop context.CancelCauseFunc, turn Turn
 	return w
 }
 
-func outputFormat(args []string) (format string) {
+// OutputFormat returns the last --output-format in args, or "".
+func OutputFormat(args []string) (format string) {
 	for i, arg := range args {
 		if value, found := strings.CutPrefix(arg, "--output-format="); found {
 			format = value
@@ -165,8 +170,23 @@ func (w *watcher) event(event Event) {
 		w.resultInTime = !w.stopped()
 		w.lingering = time.AfterFunc(linger, func() { w.stop(errHung) })
 	}
+	w.watchRefusal(event)
 	if w.turn.OnEvent != nil {
 		w.turn.OnEvent(event)
+	}
+}
+
+// watchRefusal ends an agent that says it cannot work and then does nothing.
+// One that is offline is left to reconnect.
+func (w *watcher) watchRefusal(event Event) {
+	switch {
+	case event.Type != EventNotice && w.refused != nil:
+		w.refused.Stop()
+		w.refused = nil
+	case event.Type == EventNotice && w.refused == nil:
+		if failure := Classify(event.Text); failure != nil && failure.Kind != Offline && failure.Kind != Other {
+			w.refused = time.AfterFunc(linger, func() { w.stop(errRefused) })
+		}
 	}
 }
 
@@ -184,8 +204,10 @@ func (w *watcher) finish(exitCode int, exitedByItself bool) Outcome {
 			w.tally.result = &Result{}
 		}
 	}
-	if w.lingering != nil {
-		w.lingering.Stop()
+	for _, timer := range []*time.Timer{w.lingering, w.refused} {
+		if timer != nil {
+			timer.Stop()
+		}
 	}
 	outcome := w.tally.outcome(exitCode)
 	outcome.ChatID = w.parser.ChatID()

@@ -114,6 +114,18 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+func TestAnAgentThatHangsAfterARefusalIsEnded(t *testing.T) {
+	t.Parallel()
+	outcome, err := Run(t.Context(), runnerFunc(func(ctx context.Context, in runner.Invocation) (int, error) {
+		_, _ = io.WriteString(in.Stderr, usageLimit+"\n")
+		<-ctx.Done()
+		return 143, context.Cause(ctx)
+	}), Turn{Timeout: time.Minute})
+	if err != nil || outcome.Failure == nil || outcome.Failure.Kind != Quota {
+		t.Errorf("%+v, %v", outcome.Failure, err)
+	}
+}
+
 func TestInterruptKeepsWhatCame(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	got, err := Run(ctx, hangs(initLine, ""), Turn{OnEvent: func(Event) { cancel() }})

@@ -35,7 +35,7 @@ func commandLine(name, place string, extra []string) []string {
 	stream := unless(nil, "--output-format", "stream-json")
 	switch name {
 	case "claude":
-		if stream != nil || outputFormat(extra) == "stream-json" {
+		if stream != nil || agent.OutputFormat(extra) == "stream-json" {
 			stream = append(stream, unless(nil, "--verbose")...) // it refuses the stream without
 		}
 		return slices.Concat(bypass("--dangerously-skip-permissions", "--permission-mode"), stream, extra, []string{"-p"})
@@ -54,17 +54,6 @@ func commandLine(name, place string, extra []string) []string {
 	}
 	// Cursor saves the last model it was given as the default, so one is always given.
 	return slices.Concat([]string{"-p"}, stream, unless(nil, "--model", "auto"), rights, extra)
-}
-
-func outputFormat(args []string) (format string) {
-	for i, arg := range args {
-		if value, found := strings.CutPrefix(arg, "--output-format="); found {
-			format = value
-		} else if arg == "--output-format" && i+1 < len(args) {
-			format = args[i+1]
-		}
-	}
-	return format
 }
 
 // CheckArgs refuses arguments that would carry one iteration's chat into the next.
