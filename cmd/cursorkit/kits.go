@@ -1,11 +1,8 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -44,9 +41,6 @@ func newKitLoader(c *cli.Context) (*kitLoader, error) {
 	l := &kitLoader{c: c, client: registryClient(c), args: map[string]string{}, untaken: map[string]bool{}}
 	for _, name := range c.StringSlice("kit-args-file") {
 		values, err := readArgsFile(name)
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err
-		}
 		if err != nil {
 			return nil, fmt.Errorf("--kit-args-file %s: %w", name, err)
 		}
@@ -66,12 +60,7 @@ func newKitLoader(c *cli.Context) (*kitLoader, error) {
 }
 
 func readArgsFile(name string) (map[string]string, error) {
-	f, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := textfile.ReadAll(f)
+	data, err := textfile.ReadNamed(name)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os"
 	"sort"
 	"strings"
 	"sync"
@@ -57,6 +58,20 @@ func Read(fsys fs.FS, name string) ([]byte, error) {
 	}
 	defer f.Close()
 	return readSized(f, info.Size())
+}
+
+// ReadNamed reads a file that the user named, which may be a pipe, as in
+// --config <(jq …). Its error leaves the path to the caller.
+func ReadNamed(path string) (data []byte, err error) {
+	f, err := os.Open(path)
+	if err == nil {
+		defer f.Close()
+		data, err = ReadAll(f)
+	}
+	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
+		err = withPath.Err
+	}
+	return data, err
 }
 
 // ReadAll is io.ReadAll, up to MaxSize.

@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -29,19 +27,8 @@ func Load(path string, warn func(string)) (Settings, error) {
 	return parse(file, warn)
 }
 
-// readText takes a pipe too, as in --config <(jq …).
-func readText(path string) (file *textfile.File, err error) {
-	defer func() {
-		if withPath, ok := errors.AsType[*fs.PathError](err); ok {
-			err = withPath.Err
-		}
-	}()
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := textfile.ReadAll(f)
+func readText(path string) (*textfile.File, error) {
+	data, err := textfile.ReadNamed(path)
 	if err != nil {
 		return nil, err
 	}
