@@ -110,6 +110,7 @@ func (r *turnRig) until(what string, happened func() bool) {
 }
 
 func TestAgentRunFromAConfig(t *testing.T) {
+	testrig.Need(t, "tee")
 	inEachPlace(t, func(r *turnRig) {
 		r.play(standin.Turn{Stray: true, Think: "Which key?", Script: `echo "$CURSOR_API_KEY" | tee seen; exit 3`, Say: []string{"It is open-sesame now", "All done here"}})
 		work := filepath.Join(r.dir, "new dir")

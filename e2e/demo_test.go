@@ -10,7 +10,7 @@ import (
 )
 
 func TestDemo(t *testing.T) {
-	testrig.Need(t, "make")
+	testrig.Need(t, "make", "mkdir")
 	if err := build(); err != nil {
 		t.Fatal(err)
 	}

@@ -123,6 +123,7 @@ func TestGitRunsNothingThatTheRepositoryNames(t *testing.T) {
 }
 
 func TestAMacIsKeptAwake(t *testing.T) {
+	testrig.Need(t, "sleep")
 	if runtime.GOOS == "windows" {
 		t.Skip("needs a shell")
 	}

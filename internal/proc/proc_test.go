@@ -18,11 +18,20 @@ import (
 	"github.com/cursorkit/cursorkit/internal/testrig/seeded"
 )
 
-func sh(script string) Cmd { return Cmd{Name: "sh", Args: []string{"-c", script}} }
+// sh does not skip through testrig, which imports this package.
+func sh(t *testing.T, script string) Cmd {
+	t.Helper()
+	for _, program := range []string{"sh", "cat", "sleep"} {
+		if _, err := exec.LookPath(program); err != nil && os.Getenv("CURSORKIT_TEST_NO_SKIP") != "1" {
+			t.Skipf("needs %s on PATH", program)
+		}
+	}
+	return Cmd{Name: "sh", Args: []string{"-c", script}}
+}
 
 func TestOutput(t *testing.T) {
 	t.Setenv("KEPT", "kept")
-	cmd := sh(`echo "$KEPT $ADDED $(pwd) $(cat)"`)
+	cmd := sh(t, `echo "$KEPT $ADDED $(pwd) $(cat)"`)
 	cmd.Dir, cmd.Env, cmd.Stdin = "/", []string{"ADDED=added"}, strings.NewReader("input")
 	if out, err := cmd.Output(t.Context()); string(out) != "kept added / input\n" || err != nil {
 		t.Errorf("got %q, %v", out, err)
@@ -30,7 +39,7 @@ func TestOutput(t *testing.T) {
 }
 
 func TestFailureKeepsTheEndOfOutput(t *testing.T) {
-	cmd := sh(`echo one; printf '\033[2Jtwo\n' >&2; echo three; exit 3`)
+	cmd := sh(t, `echo one; printf '\033[2Jtwo\n' >&2; echo three; exit 3`)
 	cmd.MergeOutput = true
 	err := cmd.Run(t.Context())
 	if exit, ok := errors.AsType[*ExitError](err); !ok || exit.Code != 3 || err.Error() != "sh failed (exit status 3):\none\n[2Jtwo\nthree" {
@@ -61,7 +70,7 @@ func TestCancel(t *testing.T) {
 			defer r.Close()
 			ctx, cancel := context.WithCancelCause(t.Context())
 			defer cancel(nil)
-			cmd := sh(tc.script)
+			cmd := sh(t, tc.script)
 			cmd.Stdout, cmd.Grace = w, tc.grace
 			process, err := cmd.Start(ctx)
 			w.Close()

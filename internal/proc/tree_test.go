@@ -21,7 +21,7 @@ func (f writerFunc) Write(p []byte) (int, error) {
 func TestTreeAsksFirst(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var out strings.Builder
-	cmd := sh(`sh -c 'trap "sleep 0.1; echo tidied; exit" TERM; echo ready; while :; do sleep 0.05; done' & wait`)
+	cmd := sh(t, `sh -c 'trap "sleep 0.1; echo tidied; exit" TERM; echo ready; while :; do sleep 0.05; done' & wait`)
 	cmd.Grace, cmd.Stdout = time.Minute, io.MultiWriter(&out, writerFunc(func([]byte) { cancel() }))
 	if code, err := cmd.RunTree(ctx); code != 143 || !errors.Is(err, context.Canceled) || out.String() != "ready\ntidied\n" {
 		t.Errorf("exit %d, %v, %q", code, err, &out)
@@ -31,7 +31,7 @@ func TestTreeAsksFirst(t *testing.T) {
 func TestTreeIgnoresEndlessInput(t *testing.T) {
 	stdin, w := io.Pipe()
 	defer w.Close()
-	cmd := sh(`echo "[$` + keeperVariable + `]" >&2; exit 4`)
+	cmd := sh(t, `echo "[$`+keeperVariable+`]" >&2; exit 4`)
 	cmd.Stdin = stdin
 	code, err := cmd.RunTree(t.Context())
 	if exit, ok := errors.AsType[*ExitError](err); code != 4 || !ok || exit.Stderr != "[]" {

@@ -67,6 +67,7 @@ func TestPinIsTheImages(t *testing.T) {
 }
 
 func TestConcurrentSetupsDownloadOnce(t *testing.T) {
+	testrig.Need(t, "realpath", "dirname")
 	testrig.NeedLinux(t)
 	opts := options(t, testrig.CursorDownloads(t))
 	var downloads atomic.Int32
