@@ -6,8 +6,9 @@ export CGO_ENABLED := 0
 
 .PHONY: build hello demo test bench docs lint cross clean
 
+# The tag drops a Markdown library that is never called and slows every start.
 build:
-	go build -o $(BIN) ./cmd/cursorkit
+	go build -tags urfave_cli_no_docs -o $(BIN) ./cmd/cursorkit
 
 # The example kit's program, for each platform of its image.
 hello:

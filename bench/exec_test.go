@@ -5,6 +5,9 @@ package bench
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/cursorkit/cursorkit/internal/testrig"
@@ -29,15 +32,24 @@ func BenchmarkExecStartUp(b *testing.B) {
 	if out, err := exec.Command(cursorkit, "exec", "--", "true").CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, out)
 	}
+	bubblewrap := strings.Fields("bwrap --unshare-user --unshare-net --unshare-pid --die-with-parent --ro-bind / / --dev /dev --proc /proc")
+	// As many mounts as exec needs in a fresh repository.
+	mounts := []string{"--bind", "/tmp", "/tmp", "--bind", "/var/tmp", "/var/tmp", "--bind", workspace, workspace}
+	for _, name := range []string{"", "config", "hooks", "info", "objects", "refs"} {
+		path := filepath.Join(workspace, ".git", name)
+		mounts = append(mounts, "--ro-bind", path, path)
+	}
 	times := alternate(101,
 		command(b, "true"),
-		command(b, "bwrap", "--unshare-user", "--unshare-net", "--unshare-pid", "--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "true"),
+		command(b, slices.Concat(bubblewrap, []string{"true"})...),
 		command(b, cursorkit, "exec", "--", "true"),
-		command(b, cursorkit, "--version"))
+		command(b, cursorkit, "--version"),
+		command(b, slices.Concat(bubblewrap, mounts, []string{"true"})...))
 	bare := milliseconds(times[0])
 	theirs, ours := milliseconds(times[1])-bare, milliseconds(times[2])-bare
 	b.ReportMetric(theirs, "bwrap-ms")
 	b.ReportMetric(ours, "exec-ms")
 	b.ReportMetric(milliseconds(times[3])-bare, "own-start-ms")
+	b.ReportMetric(milliseconds(times[4])-bare, "bwrap-with-mounts-ms")
 	target(b, "x-bwrap", ours/theirs, 3)
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // maxMounts keeps within bubblewrap's limit of 9,000 arguments.
@@ -306,8 +307,11 @@ func (l *layout) created() (names []string) {
 	return names
 }
 
+// release lets go of all at once, since removing a directory waits on the disk.
 func (l *layout) release() {
+	var releases sync.WaitGroup
 	for _, h := range l.holds {
-		h.release()
+		releases.Go(h.release)
 	}
+	releases.Wait()
 }
