@@ -1,0 +1,21 @@
+package acp
+
+// An Error is a failure that has an exit code of its own. Its message names the cure.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// A Code is the exit code of an acp command.
+type Code int
+
+// The codes. Any error that is not an Error is Failed.
+const (
+	Failed      Code = 1 // set-up or the agent failed
+	NoDaemon    Code = 3 // none runs under that name, or it died
+	Unavailable Code = 4 // the agent is missing, does not speak ACP, or is not logged in
+	TimedOut    Code = 5 // the turn was cancelled for it, or a command got no answer
+	Busy        Code = 6 // a turn is in progress, or the session is running or starting
+)
