@@ -1,0 +1,116 @@
+package state
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/acp"
+	"github.com/cursorkit/cursorkit/internal/secret"
+)
+
+const (
+	// shortestSecret keeps a value such as "1" from masking half of a transcript.
+	shortestSecret = 8
+	// A piece of text that ends in a word this long waits for the next, since the word may become a secret.
+	suspectWord = 12
+	// mostHeld bounds what waits, and lookBehind what is kept to tell a secret by the text before it.
+	mostHeld, lookBehind = 4 << 10, 128
+)
+
+// A masker hides what looks like a secret, and these values wherever they stand. It keeps every offset.
+type masker []string
+
+// newMasker knows the secrets of the environment and of a command line.
+func newMasker(argv []string) (m masker) {
+	pairs := append(os.Environ(), argv...)
+	for i, arg := range argv {
+		if strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") && i+1 < len(argv) && !strings.HasPrefix(argv[i+1], "-") {
+			pairs = append(pairs, arg+"="+argv[i+1])
+		}
+	}
+	for _, pair := range pairs {
+		name, value, _ := strings.Cut(pair, "=")
+		if len(value) >= shortestSecret && !strings.HasPrefix(value, "/") && secret.IsName(strings.TrimLeft(name, "-")) {
+			m = append(m, value)
+		}
+	}
+	// One secret may hold another.
+	slices.SortFunc(m, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	return m
+}
+
+func (m masker) text(text string) string {
+	for _, value := range m {
+		if strings.Contains(text, value) {
+			text = strings.ReplaceAll(text, value, strings.Repeat("*", len(value)))
+		}
+	}
+	return secret.Mask(text)
+}
+
+func (m masker) event(e acp.Event) acp.Event {
+	e.Text, e.Output = m.text(e.Text), m.text(e.Output)
+	if e.Tool != nil {
+		e.Tool = new(*e.Tool)
+		e.Tool.Title, e.Tool.Command = m.text(e.Tool.Title), m.text(e.Tool.Command)
+	}
+	if e.Decision != nil {
+		e.Decision = new(*e.Decision)
+		e.Decision.Title, e.Decision.Reason = m.text(e.Decision.Title), m.text(e.Decision.Reason)
+	}
+	return e
+}
+
+// MaskCommand returns argv with asterisks in place of each secret.
+func MaskCommand(argv []string) (masked []string) {
+	if len(argv) == 0 {
+		return nil
+	}
+	m := newMasker(argv)
+	for _, arg := range argv {
+		masked = append(masked, m.text(arg))
+	}
+	return masked
+}
+
+// A sieve masks events in order, also where a secret is split between pieces of a message.
+type sieve struct {
+	masker
+	streaming acp.EventType
+	held      []acp.Event
+	// recent is the text of held, after passed bytes that came before it.
+	recent string
+	passed int
+}
+
+// add returns the events that are now fit to store.
+func (s *sieve) add(e acp.Event) (ready []acp.Event) {
+	if e.Type != s.streaming {
+		ready = s.flush()
+		s.streaming, s.recent, s.passed = e.Type, "", 0
+	}
+	if e.Type != acp.EventMessage && e.Type != acp.EventThought {
+		return append(ready, s.event(e))
+	}
+	s.held, s.recent = append(s.held, e), s.recent+e.Text
+	word := s.recent[strings.LastIndexFunc(s.recent, func(r rune) bool { return r <= ' ' || r > '~' })+1:]
+	if len(word) >= suspectWord && len(s.recent) < mostHeld && len(s.held) < mostHeld {
+		return ready
+	}
+	return append(ready, s.flush()...)
+}
+
+func (s *sieve) flush() []acp.Event {
+	if len(s.held) == 0 {
+		return nil
+	}
+	ready, masked := s.held, s.text(s.recent)[s.passed:]
+	for i, e := range ready {
+		ready[i].Text, masked = masked[:len(e.Text)], masked[len(e.Text):]
+	}
+	s.passed = min(len(s.recent), lookBehind)
+	s.held, s.recent = nil, strings.Clone(s.recent[len(s.recent)-s.passed:])
+	return ready
+}
