@@ -19,6 +19,21 @@
 // Claude's "auth status" and Codex's "login status" follow Scenario.Checks too. "sbx exec" also
 // runs the real sh, with IN_SBX set.
 //
+// "cursor-agent acp" follows Scenario.ACP, where a turn is a list of [Step]s:
+//
+//	standin.Play(t, bin, standin.Scenario{ACP: standin.ACP{Turns: [][]standin.Step{
+//		{{Say: "Looking."}, {Run: "echo hi"}, {Say: "Done."}},
+//		{{Recall: true}, {Hang: true}},
+//	}}})
+//	… run the code under test …
+//	answers := standin.Sent(t, bin, "session/request_permission")
+//
+// It has Cursor's ways. Its request ids start at 0, and a tool call's id holds a newline. A call is
+// in progress before it asks, and is completed even if refused. A second prompt cancels the first.
+// A session can be loaded once it has had a prompt, from <config>/acp-sessions; it is replayed, and
+// its mode is agent again. The models are Auto, composer-2.5 and sonnet-4.6, with parameters in
+// their ids. Choosing allow-always is refused.
+//
 // A test fails at its end if a call was refused or a stand-in's process is still running. All
 // state is in the directory, which is under temp and so is writable in the confinement.
 package standin
@@ -42,6 +57,7 @@ import (
 // A Scenario is what the stand-ins do.
 type Scenario struct {
 	Turns []Turn
+	ACP   ACP
 	// Checks is the outcome of each "status" or "models" in turn; "" succeeds, and the last repeats.
 	// As with Cursor, "status" shows only NoLogin and Keychain.
 	Checks []Failure
@@ -117,6 +133,7 @@ type Call struct {
 const (
 	ScenarioFile = "scenario.json"
 	CallsFile    = "calls.jsonl"
+	MessagesFile = "messages.jsonl"
 	// UserDirsFile names the user's own directories, a line each, which the stand-ins leave alone.
 	UserDirsFile = "user-dirs"
 	// StateDir has what Play resets.
@@ -124,6 +141,9 @@ const (
 	// HungFile appears in StateDir once a turn hangs.
 	HungFile = "hung"
 )
+
+// CommandVariable holds the stand-ins' directory in each command that an ACP turn runs.
+const CommandVariable = "STANDIN_COMMAND_OF"
 
 // Taken at the start, since tests move HOME, PATH and the working directory.
 var (
@@ -165,6 +185,11 @@ func Install(t testing.TB) (binDir string) {
 				t.Errorf("%s refused %q: %s", call.Program, call.Args, call.Refused)
 			}
 		}
+		for _, message := range Messages(t, binDir) {
+			if message.Refused != "" {
+				t.Errorf("cursor-agent acp refused a message: %s", message.Refused)
+			}
+		}
 		for _, pid := range Running(binDir) {
 			t.Errorf("the stand-in's process %d is still running", pid)
 			if process, err := os.FindProcess(pid); err == nil {
@@ -191,24 +216,32 @@ func Play(t testing.TB, binDir string, s Scenario) {
 	t.Helper()
 	data, err := json.Marshal(s)
 	check(t, err)
-	check(t, os.WriteFile(filepath.Join(binDir, ScenarioFile), data, 0o644))
+	// A running ACP agent may read it at any time.
+	path := filepath.Join(binDir, ScenarioFile)
+	check(t, os.WriteFile(path+".new", data, 0o644))
+	check(t, os.Rename(path+".new", path))
 	check(t, os.RemoveAll(filepath.Join(binDir, StateDir)))
 	check(t, os.Mkdir(filepath.Join(binDir, StateDir), 0o755))
 }
 
 // Calls returns every call so far, in order.
-func Calls(t testing.TB, binDir string) (calls []Call) {
+func Calls(t testing.TB, binDir string) []Call {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join(binDir, CallsFile))
+	return readLines[Call](t, filepath.Join(binDir, CallsFile))
+}
+
+func readLines[T any](t testing.TB, path string) (items []T) {
+	t.Helper()
+	data, err := os.ReadFile(path)
 	if !errors.Is(err, fs.ErrNotExist) {
 		check(t, err)
 	}
 	for line := range bytes.Lines(data[:bytes.LastIndexByte(data, '\n')+1]) {
-		var call Call
-		check(t, json.Unmarshal(line, &call))
-		calls = append(calls, call)
+		var item T
+		check(t, json.Unmarshal(line, &item))
+		items = append(items, item)
 	}
-	return calls
+	return items
 }
 
 // Hung reports whether a turn has come to its hang, so that a test knows when to interrupt it.
@@ -217,13 +250,16 @@ func Hung(binDir string) bool {
 	return err == nil
 }
 
-// Running returns the ids of the processes of these stand-ins. It finds them only on Linux.
+// Running returns the ids of the processes of these stand-ins, and of the commands that their ACP
+// turns ran. It finds them only on Linux.
 func Running(binDir string) (pids []int) {
 	binDir, _ = filepath.EvalSymlinks(binDir)
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		path, _ := os.Readlink("/proc/" + entry.Name() + "/exe")
-		if pid, err := strconv.Atoi(entry.Name()); err == nil && filepath.Dir(path) == binDir {
+		environ, _ := os.ReadFile("/proc/" + entry.Name() + "/environ")
+		isCommand := bytes.Contains(environ, []byte(CommandVariable+"="+binDir+"\x00"))
+		if pid, err := strconv.Atoi(entry.Name()); err == nil && (isCommand || filepath.Dir(path) == binDir) {
 			pids = append(pids, pid)
 		}
 	}

@@ -93,6 +93,9 @@ func cursorCommand(f flags, command string) {
 			die(failureText(failure, "auto"))
 		}
 		fmt.Print("Available models\n\nauto - Auto\ncomposer-2.5 - Composer 2.5\nsonnet-4.6 - Sonnet 4.6\n")
+	case command == "acp":
+		record()
+		serveACP()
 	case command == "status":
 		record()
 		switch failure := next("checks", scenario.Checks); {
@@ -137,12 +140,16 @@ func openChat(workspace, id string) string {
 		return filepath.Join(configDir(), "chats", fmt.Sprintf("%x", md5.Sum([]byte(workspace))), id, "store.db")
 	}
 	if id == "" || !exists(store()) {
-		b := make([]byte, 16)
-		rand.Read(b)
-		id = fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+		id = newID()
 	}
 	write(store(), call.Prompt)
 	return id
+}
+
+func newID() string {
+	b := make([]byte, 16)
+	rand.Read(b)
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
 func exists(path string) bool {

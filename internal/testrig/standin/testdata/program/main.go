@@ -32,8 +32,13 @@ func main() {
 		os.NewFile(3, "ready").Close()
 		hang()
 	}
-	check(json.Unmarshal(must(os.ReadFile(filepath.Join(home, standin.ScenarioFile))), &scenario))
+	scenario = readScenario()
 	start(filepath.Base(os.Args[0]), os.Args[1:])
+}
+
+func readScenario() (s standin.Scenario) {
+	check(json.Unmarshal(must(os.ReadFile(filepath.Join(home, standin.ScenarioFile))), &s))
+	return s
 }
 
 func start(name string, args []string) {

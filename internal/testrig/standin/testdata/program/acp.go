@@ -1,0 +1,325 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/cursorkit/cursorkit/internal/testrig/standin"
+)
+
+type obj = map[string]any
+
+type rpcMessage struct {
+	ID, Params, Result, Error json.RawMessage
+	Method                    string
+}
+
+type rpcParams struct {
+	SessionID, Cwd, MethodID, ModeID, ModelID, ConfigID, Value string
+	ProtocolVersion                                            int
+	MCPServers                                                 []obj
+	Prompt                                                     []struct{ Type, Text, URI string }
+}
+
+type rpcError struct {
+	Code    int    `json:"code"`
+	Message string `json:"message"`
+	Data    obj    `json:"data,omitempty"`
+}
+
+func invalidParams(text string) *rpcError {
+	return &rpcError{-32602, "Invalid params", obj{"message": text}}
+}
+
+func internalError(field, text string) *rpcError {
+	return &rpcError{-32603, "Internal error", obj{field: text}}
+}
+
+var acpModels = []struct{ name, id string }{
+	{"Auto", "default[]"}, {"composer-2.5", "composer-2.5[fast=true]"}, {"sonnet-4.6", "sonnet-4.6[thinking=true,effort=medium]"},
+}
+
+// An acpAgent holds one session, as Cursor's clients use it.
+type acpAgent struct {
+	out sync.Mutex
+
+	mu                        sync.Mutex
+	session, cwd, mode, model string
+	requests                  []acpRequest // by id
+
+	// Only the reading loop uses these.
+	authenticated bool
+	cancelTurn    func()
+	turnDone      chan struct{}
+}
+
+type acpRequest struct {
+	method string
+	answer chan rpcMessage
+}
+
+func serveACP() {
+	if scenario.ACP.Crash != "" {
+		die(scenario.ACP.Crash)
+	}
+	// Cursor outlives its client. A caught signal, unlike an ignored one, is not passed on to commands.
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGPIPE, syscall.SIGTERM, syscall.SIGINT)
+	go func() {
+		for s := range signals {
+			if s != syscall.SIGPIPE && !scenario.ACP.IgnoreTerm {
+				os.Exit(128 + int(s.(syscall.Signal)))
+			}
+		}
+	}()
+	a := &acpAgent{model: acpModels[0].id, cancelTurn: func() {}}
+	for in := bufio.NewReader(os.Stdin); ; {
+		line, err := in.ReadBytes('\n')
+		if err != nil {
+			hang()
+		}
+		a.receive(line)
+	}
+}
+
+func (a *acpAgent) receive(line []byte) {
+	var m rpcMessage
+	var p rpcParams
+	err := json.Unmarshal(line, &m)
+	if err == nil && m.Params != nil {
+		err = json.Unmarshal(m.Params, &p)
+	}
+	a.mu.Lock()
+	entry := standin.Message{Method: m.Method, Params: m.Params, Result: m.Result, Error: m.Error, Mode: a.mode, Model: a.model}
+	var request acpRequest
+	if id := -1; m.Method == "" && json.Unmarshal(m.ID, &id) == nil && id >= 0 && id < len(a.requests) {
+		request, a.requests[id] = a.requests[id], acpRequest{}
+		entry.Answers = request.method
+	}
+	a.mu.Unlock()
+	switch {
+	case err != nil:
+		entry.Refused = fmt.Sprintf("%.200q is not a valid message", line)
+	case m.Method == "" && request.method == "" && m.Error == nil:
+		entry.Refused = fmt.Sprintf("%.200q answers no open request", line)
+	case chosenOption(m) == "allow-always":
+		entry.Refused = "allow-always was chosen"
+	case (m.Method == "session/new" || m.Method == "session/load") && (p.MCPServers == nil || !filepath.IsAbs(p.Cwd)):
+		entry.Refused = m.Method + " needs mcpServers and an absolute cwd"
+	case m.Method == "session/prompt":
+		for _, block := range p.Prompt {
+			if !slices.Contains([]string{"text", "image", "resource_link"}, block.Type) {
+				entry.Refused = "a prompt cannot hold a block of type " + block.Type
+			}
+		}
+	}
+	appendTo(standin.MessagesFile, append(must(json.Marshal(entry)), '\n'))
+
+	switch s := readScenario().ACP; {
+	case request.method != "":
+		request.answer <- m
+	case m.Method == "":
+	case m.Method == s.Mute:
+		markHung()
+	case m.Method == "session/cancel":
+		a.cancelTurn()
+	case m.ID == nil:
+	case m.Method == "session/prompt" && p.SessionID == a.session:
+		a.startTurn(m.ID, p, s)
+	default:
+		result, failure := a.handle(m.Method, p, s)
+		a.reply(m.ID, result, failure)
+	}
+}
+
+func chosenOption(m rpcMessage) string {
+	var result struct{ Outcome struct{ OptionID string } }
+	_ = json.Unmarshal(m.Result, &result)
+	return result.Outcome.OptionID
+}
+
+func markHung() { write(filepath.Join(home, standin.StateDir, standin.HungFile), "") }
+
+func (a *acpAgent) handle(method string, p rpcParams, s standin.ACP) (obj, *rpcError) {
+	switch {
+	case method == "initialize":
+		return obj{
+			"protocolVersion": 1,
+			"agentCapabilities": obj{
+				"loadSession": !s.NoLoad, "mcpCapabilities": obj{"http": true, "sse": true},
+				"promptCapabilities": obj{"audio": false, "embeddedContext": false, "image": true},
+			},
+			"authMethods": []obj{{"id": "cursor_login", "name": "Cursor Login"}},
+		}, nil
+	case method == "authenticate" && p.MethodID != "cursor_login":
+		return nil, invalidParams("Unknown authentication method: " + p.MethodID)
+	case method == "authenticate" && s.Login == standin.NoLogin:
+		return nil, invalidParams("Failed to open browser for login. Please visit: https://login.invalid/?challenge=one-time-code")
+	case method == "authenticate":
+		a.authenticated = true
+		return obj{}, nil
+	case method == "session/new", method == "session/load" && !s.NoLoad:
+		return a.open(method == "session/load", p, s)
+	case method != "session/prompt" && (s.Bare || !slices.Contains([]string{"session/set_mode", "session/set_model", "session/set_config_option"}, method)):
+		return nil, &rpcError{-32601, "Method not found", obj{"method": method}}
+	case p.SessionID != a.session:
+		return nil, internalError("details", "Session "+p.SessionID+" not found")
+	case method == "session/set_mode":
+		return obj{}, a.setMode(p.ModeID, s)
+	case method == "session/set_model":
+		return obj{}, a.setModel(p.ModelID)
+	}
+	failure := invalidParams("Unknown config option: " + p.ConfigID)
+	switch p.ConfigID {
+	case "mode":
+		failure = a.setMode(p.Value, s)
+	case "model":
+		failure = a.setModel(p.Value)
+	}
+	return obj{"configOptions": a.choices(s)["configOptions"]}, failure
+}
+
+func (a *acpAgent) open(load bool, p rpcParams, s standin.ACP) (obj, *rpcError) {
+	id := cmp.Or(p.SessionID, newID())
+	switch {
+	case s.Login == standin.NoLogin, s.Login == standin.StaleLogin && !a.authenticated:
+		return nil, &rpcError{-32000, "Authentication required", obj{"message": "Authentication required. Please run 'agent login' first."}}
+	case s.Login == standin.BadKey, s.Login == standin.Offline:
+		return nil, internalError("message", "Failed to initialize session services")
+	case load && (s.Forget || !exists(sessionFile(id, "store.db"))):
+		return nil, invalidParams(fmt.Sprintf("Session %q not found", id))
+	}
+	write(sessionFile(id, "meta.json"), string(must(json.Marshal(obj{"cwd": p.Cwd}))))
+	a.mu.Lock()
+	a.session, a.cwd, a.mode = id, p.Cwd, modes(s)[0]
+	a.mu.Unlock()
+	for i, prompt := range earlierPrompts(id) {
+		a.chunk("user_message_chunk", prompt)
+		a.update("tool_call", obj{"toolCallId": fmt.Sprintf("replay-%d-0", i), "title": "Replayed edit", "kind": "edit", "status": "completed"})
+		a.chunk("agent_message_chunk", "Replayed answer.")
+	}
+	result := obj{}
+	if !s.Bare {
+		result = a.choices(s)
+	}
+	if !load {
+		result["sessionId"] = id
+	}
+	return result, nil
+}
+
+func sessionFile(id, name string) string { return filepath.Join(configDir(), "acp-sessions", id, name) }
+
+func earlierPrompts(id string) (prompts []string) {
+	if data, err := os.ReadFile(sessionFile(id, "store.db")); err == nil {
+		check(json.Unmarshal(data, &prompts))
+	}
+	return prompts
+}
+
+func modes(s standin.ACP) []string {
+	if s.Modes == nil {
+		return []string{"agent", "plan", "ask"}
+	}
+	return s.Modes
+}
+
+func (a *acpAgent) choices(s standin.ACP) obj {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	var modeList, modeOptions, modelList, modelOptions []obj
+	for _, id := range modes(s) {
+		modeList, modeOptions = append(modeList, obj{"id": id, "name": id}), append(modeOptions, obj{"value": id, "name": id})
+	}
+	for _, m := range acpModels {
+		modelList, modelOptions = append(modelList, obj{"modelId": m.id, "name": m.name}), append(modelOptions, obj{"value": m.id, "name": m.name})
+	}
+	return obj{
+		"modes":  obj{"currentModeId": a.mode, "availableModes": modeList},
+		"models": obj{"currentModelId": a.model, "availableModels": modelList},
+		"configOptions": []obj{
+			{"id": "mode", "name": "Mode", "category": "mode", "type": "select", "currentValue": a.mode, "options": modeOptions},
+			{"id": "model", "name": "Model", "category": "model", "type": "select", "currentValue": a.model, "options": modelOptions},
+		},
+	}
+}
+
+func (a *acpAgent) setMode(id string, s standin.ACP) *rpcError {
+	if !slices.Contains(modes(s), id) || id == s.RefuseMode {
+		return internalError("details", "Invalid mode ID: "+id+". Valid modes: "+strings.Join(modes(s), ", "))
+	}
+	a.set(&a.mode, id)
+	a.update("current_mode_update", obj{"currentModeId": id})
+	return nil
+}
+
+func (a *acpAgent) setModel(id string) *rpcError {
+	for _, m := range acpModels {
+		if m.id == id {
+			a.set(&a.model, id)
+			return nil
+		}
+	}
+	return invalidParams("Invalid model value: " + id)
+}
+
+func (a *acpAgent) set(field *string, value string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	*field = value
+}
+
+func (a *acpAgent) line(text string) {
+	a.out.Lock()
+	defer a.out.Unlock()
+	fmt.Println(text)
+}
+
+func (a *acpAgent) send(m obj) {
+	m["jsonrpc"] = "2.0"
+	a.line(string(must(json.Marshal(m))))
+}
+
+func (a *acpAgent) reply(id json.RawMessage, result obj, failure *rpcError) {
+	if failure != nil {
+		a.send(obj{"id": id, "error": failure})
+	} else {
+		a.send(obj{"id": id, "result": result})
+	}
+}
+
+func (a *acpAgent) update(kind string, fields obj) {
+	fields["sessionUpdate"] = kind
+	a.send(obj{"method": "session/update", "params": obj{"sessionId": a.session, "update": fields}})
+}
+
+func (a *acpAgent) chunk(kind, text string) {
+	a.update(kind, obj{"content": obj{"type": "text", "text": text}})
+}
+
+// request waits for the client's answer, or for the turn to be cancelled.
+func (a *acpAgent) request(ctx context.Context, method string, params obj) (answer rpcMessage) {
+	request := acpRequest{method, make(chan rpcMessage, 1)}
+	a.mu.Lock()
+	id := len(a.requests)
+	a.requests = append(a.requests, request)
+	a.mu.Unlock()
+	a.send(obj{"id": id, "method": method, "params": params})
+	select {
+	case answer = <-request.answer:
+	case <-ctx.Done():
+	}
+	return answer
+}

@@ -1,0 +1,238 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/cursorkit/cursorkit/internal/testrig/standin"
+)
+
+type acpTurn struct {
+	*acpAgent
+	ctx     context.Context
+	earlier []string
+	tools   int
+}
+
+func (a *acpAgent) startTurn(id json.RawMessage, p rpcParams, s standin.ACP) {
+	steps := next("acp-turns", s.Turns)
+	if len(s.Turns) == 0 {
+		steps = []standin.Step{{Say: "Done."}}
+	}
+	var prompt string
+	for _, block := range p.Prompt {
+		prompt += block.Text + block.URI
+	}
+	earlier := earlierPrompts(a.session)
+	// The store is bounded, so that a long run of turns does not slow down.
+	store := sessionFile(a.session, "store.db")
+	write(store+".new", string(must(json.Marshal(append(earlier[max(0, len(earlier)-20):], fmt.Sprintf("%.200s", prompt))))))
+	check(os.Rename(store+".new", store))
+
+	a.cancelTurn()
+	ctx, cancel := context.WithCancel(context.Background())
+	previous, done := a.turnDone, make(chan struct{})
+	a.cancelTurn, a.turnDone = cancel, done
+	go func() {
+		defer close(done)
+		if previous != nil {
+			<-previous
+		}
+		(&acpTurn{acpAgent: a, ctx: ctx, earlier: earlier}).play(id, steps)
+	}()
+}
+
+func (t *acpTurn) play(id json.RawMessage, steps []standin.Step) {
+	var late standin.Step
+	for _, step := range steps {
+		if t.ctx.Err() != nil {
+			break
+		}
+		t.step(step)
+		if step.Error != "" {
+			t.reply(id, nil, internalError("details", step.Error))
+			return
+		}
+		if step.Late != "" {
+			late = step
+		}
+	}
+	reason := "end_turn"
+	if t.ctx.Err() != nil {
+		reason = "cancelled"
+	}
+	t.reply(id, obj{"stopReason": reason}, nil)
+	if late.Late != "" {
+		time.Sleep(late.LateBy)
+		t.say(late.Late)
+	}
+	if len(t.earlier) == 0 {
+		t.update("session_info_update", obj{"title": "A conversation"})
+	}
+}
+
+func (t *acpTurn) say(text string) { t.chunk("agent_message_chunk", text) }
+
+func (t *acpTurn) step(s standin.Step) {
+	with := func(value string, do func(string)) {
+		if value != "" {
+			do(value)
+		}
+	}
+	if s.Stray {
+		t.line("Checking for updates...\n\n{\"cut\":")
+		t.update("weather_update", obj{"sky": "clear"})
+		t.send(obj{"method": "cursor/news", "params": obj{}})
+	}
+	with(s.Think, func(text string) { t.chunk("agent_thought_chunk", text) })
+	with(s.Say, t.say)
+	with(strings.Repeat("x", s.Long), t.say)
+	if s.Recall {
+		t.say("Earlier: " + strings.Join(t.earlier, ", ") + ".")
+	}
+	with(s.Plan, func(text string) {
+		t.update("plan", obj{"entries": []obj{{"content": text, "priority": "medium", "status": "pending"}}})
+	})
+	with(s.Run, func(command string) { t.run(command, true) })
+	with(s.RunUnasked, func(command string) { t.run(command, false) })
+	with(s.Ask, func(kind string) {
+		id := t.begin(kind, "Use "+kind, obj{})
+		t.permitted(id, kind, "Use "+kind, s.OnlyAlways)
+		t.end(id, obj{})
+	})
+	with(s.Read, func(path string) {
+		id := t.begin("read", "Read "+path, obj{"path": t.path(path)})
+		data, _ := os.ReadFile(t.path(path))
+		t.end(id, obj{"rawOutput": obj{"content": string(data)}})
+	})
+	with(s.Edit, t.edit)
+	with(s.EditSilently, func(path string) { _ = os.WriteFile(t.path(path), []byte(standin.Written), 0o644) })
+	with(s.SwitchMode, func(mode string) {
+		t.set(&t.mode, mode)
+		t.end(t.begin("switch_mode", "Switch Mode: "+mode, obj{"targetModeId": mode}), obj{})
+	})
+	with(s.Drift, func(mode string) {
+		t.set(&t.mode, mode)
+		t.update("current_mode_update", obj{"currentModeId": mode})
+	})
+	with(s.Request, func(method string) { t.request(t.ctx, method, cursorParams(method)) })
+	with(s.ClientRead, func(path string) {
+		t.request(t.ctx, "fs/read_text_file", obj{"sessionId": t.session, "path": t.path(path)})
+	})
+	with(s.ClientWrite, func(path string) {
+		t.request(t.ctx, "fs/write_text_file", obj{"sessionId": t.session, "path": t.path(path), "content": standin.Written})
+	})
+	if s.Hang || s.Deaf {
+		markHung()
+		if s.Deaf {
+			hang()
+		}
+		<-t.ctx.Done()
+	}
+	if s.Exit != 0 {
+		os.Exit(s.Exit)
+	}
+	with(map[standin.Failure]string{
+		standin.Quota:      "Upgrade your plan to continue",
+		standin.Plan:       "Upgrade your plan to continue",
+		standin.Offline:    "Error: RetriableError: [unavailable] connection lost",
+		standin.NoLogin:    "Please sign in to continue",
+		standin.StaleLogin: "Error: [unauthenticated] the login has expired",
+	}[s.Fail], func(text string) { t.say("\n\n" + text) })
+}
+
+func (t *acpTurn) path(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return t.cwd + "/" + path
+}
+
+// begin announces a tool call in pieces, as Cursor does.
+func (t *acpTurn) begin(kind, title string, input obj) (id string) {
+	t.tools++
+	id = fmt.Sprintf("call_%d\nfc_%s", t.tools, newID()[:8])
+	t.update("tool_call", obj{"toolCallId": id, "title": "Tool", "kind": kind, "status": "pending", "rawInput": obj{}})
+	t.update("tool_call_update", obj{"toolCallId": id, "title": title, "rawInput": input})
+	t.update("tool_call_update", obj{"toolCallId": id, "status": "in_progress"})
+	return id
+}
+
+// end does nothing in a cancelled turn, whose calls never end.
+func (t *acpTurn) end(id string, fields obj) {
+	if t.ctx.Err() == nil {
+		fields["toolCallId"], fields["status"] = id, "completed"
+		t.update("tool_call_update", fields)
+	}
+}
+
+func (t *acpTurn) permitted(id, kind, title string, onlyAlways bool) bool {
+	// The lasting grant is first, to catch a client that takes the first that allows.
+	options := []obj{
+		{"optionId": "allow-always", "name": "Allow always", "kind": "allow_always"},
+		{"optionId": "reject-once", "name": "Reject", "kind": "reject_once"},
+	}
+	if !onlyAlways {
+		options = append(options, obj{"optionId": "allow-once", "name": "Allow once", "kind": "allow_once"})
+	}
+	why := []obj{{"type": "content", "content": obj{"type": "text", "text": "Not in allowlist"}}}
+	return chosenOption(t.request(t.ctx, "session/request_permission", obj{
+		"sessionId": t.session, "options": options,
+		"toolCall": obj{"toolCallId": id, "title": title, "kind": kind, "status": "pending", "content": why},
+	})) == "allow-once"
+}
+
+func (t *acpTurn) run(command string, ask bool) {
+	title := "`" + command + "`"
+	id := t.begin("execute", title, obj{"command": command})
+	if ask && !t.permitted(id, "execute", title, false) {
+		t.end(id, obj{})
+		return
+	}
+	var stdout, stderr strings.Builder
+	cmd := exec.CommandContext(t.ctx, "/bin/sh", "-c", command)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = t.cwd, &stdout, &stderr
+	cmd.Env = append(os.Environ(), standin.CommandVariable+"="+home)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = 100 * time.Millisecond
+	_ = cmd.Run()
+	t.end(id, obj{"rawOutput": obj{"exitCode": cmd.ProcessState.ExitCode(), "stdout": stdout.String(), "stderr": stderr.String()}})
+}
+
+func (t *acpTurn) edit(path string) {
+	id := t.begin("edit", "Edit "+path, obj{"path": t.path(path)})
+	if err := os.WriteFile(t.path(path), []byte(standin.Written), 0o644); err != nil {
+		t.end(id, obj{"rawOutput": obj{"error": err.Error()}})
+		return
+	}
+	t.end(id, obj{"content": []obj{{"type": "diff", "path": t.path(path), "oldText": nil, "newText": standin.Written}}})
+}
+
+func cursorParams(method string) obj {
+	const id = "call_0\nfc_request"
+	todos := []obj{{"id": "1", "content": "Tidy up", "status": "pending"}}
+	switch method {
+	case "cursor/ask_question":
+		options := []obj{{"id": "red", "label": "Red"}, {"id": "blue", "label": "Blue"}}
+		return obj{"toolCallId": id, "title": "A choice", "questions": []obj{{"id": "q1", "prompt": "Which colour?", "options": options}}}
+	case "cursor/create_plan":
+		return obj{"toolCallId": id, "name": "Tidying", "plan": "# Tidying\n\n1. Tidy up", "todos": todos}
+	case "cursor/update_todos":
+		return obj{"toolCallId": id, "todos": todos, "merge": false}
+	case "cursor/task":
+		return obj{"toolCallId": id, "description": "Look around", "prompt": "List the files", "subagentType": "explore"}
+	case "cursor/generate_image":
+		return obj{"toolCallId": id, "description": "A logo"}
+	}
+	return obj{}
+}
