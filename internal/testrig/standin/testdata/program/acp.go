@@ -19,8 +19,6 @@ import (
 	"github.com/cursorkit/cursorkit/internal/testrig/standin"
 )
 
-type obj = map[string]any
-
 type rpcMessage struct {
 	ID, Params, Result, Error json.RawMessage
 	Method                    string
@@ -29,22 +27,22 @@ type rpcMessage struct {
 type rpcParams struct {
 	SessionID, Cwd, MethodID, ModeID, ModelID, ConfigID, Value string
 	ProtocolVersion                                            int
-	MCPServers                                                 []obj
+	MCPServers                                                 []object
 	Prompt                                                     []struct{ Type, Text, URI string }
 }
 
 type rpcError struct {
 	Code    int    `json:"code"`
 	Message string `json:"message"`
-	Data    obj    `json:"data,omitempty"`
+	Data    object `json:"data,omitempty"`
 }
 
 func invalidParams(text string) *rpcError {
-	return &rpcError{-32602, "Invalid params", obj{"message": text}}
+	return &rpcError{-32602, "Invalid params", object{"message": text}}
 }
 
 func internalError(field, text string) *rpcError {
-	return &rpcError{-32603, "Internal error", obj{field: text}}
+	return &rpcError{-32603, "Internal error", object{field: text}}
 }
 
 var acpModels = []struct{ name, id string }{
@@ -152,16 +150,16 @@ func chosenOption(m rpcMessage) string {
 
 func markHung() { write(filepath.Join(home, standin.StateDir, standin.HungFile), "") }
 
-func (a *acpAgent) handle(method string, p rpcParams, s standin.ACP) (obj, *rpcError) {
+func (a *acpAgent) handle(method string, p rpcParams, s standin.ACP) (object, *rpcError) {
 	switch {
 	case method == "initialize":
-		return obj{
+		return object{
 			"protocolVersion": 1,
-			"agentCapabilities": obj{
-				"loadSession": !s.NoLoad, "mcpCapabilities": obj{"http": true, "sse": true},
-				"promptCapabilities": obj{"audio": false, "embeddedContext": false, "image": true},
+			"agentCapabilities": object{
+				"loadSession": !s.NoLoad, "mcpCapabilities": object{"http": true, "sse": true},
+				"promptCapabilities": object{"audio": false, "embeddedContext": false, "image": true},
 			},
-			"authMethods": []obj{{"id": "cursor_login", "name": "Cursor Login"}},
+			"authMethods": []object{{"id": "cursor_login", "name": "Cursor Login"}},
 		}, nil
 	case method == "authenticate" && p.MethodID != "cursor_login":
 		return nil, invalidParams("Unknown authentication method: " + p.MethodID)
@@ -169,17 +167,17 @@ func (a *acpAgent) handle(method string, p rpcParams, s standin.ACP) (obj, *rpcE
 		return nil, invalidParams("Failed to open browser for login. Please visit: https://login.invalid/?challenge=one-time-code")
 	case method == "authenticate":
 		a.authenticated = true
-		return obj{}, nil
+		return object{}, nil
 	case method == "session/new", method == "session/load" && !s.NoLoad:
 		return a.open(method == "session/load", p, s)
 	case method != "session/prompt" && (s.Bare || !slices.Contains([]string{"session/set_mode", "session/set_model", "session/set_config_option"}, method)):
-		return nil, &rpcError{-32601, "Method not found", obj{"method": method}}
+		return nil, &rpcError{-32601, "Method not found", object{"method": method}}
 	case p.SessionID != a.session:
 		return nil, internalError("details", "Session "+p.SessionID+" not found")
 	case method == "session/set_mode":
-		return obj{}, a.setMode(p.ModeID, s)
+		return object{}, a.setMode(p.ModeID, s)
 	case method == "session/set_model":
-		return obj{}, a.setModel(p.ModelID)
+		return object{}, a.setModel(p.ModelID)
 	}
 	failure := invalidParams("Unknown config option: " + p.ConfigID)
 	switch p.ConfigID {
@@ -188,29 +186,29 @@ func (a *acpAgent) handle(method string, p rpcParams, s standin.ACP) (obj, *rpcE
 	case "model":
 		failure = a.setModel(p.Value)
 	}
-	return obj{"configOptions": a.choices(s)["configOptions"]}, failure
+	return object{"configOptions": a.choices(s)["configOptions"]}, failure
 }
 
-func (a *acpAgent) open(load bool, p rpcParams, s standin.ACP) (obj, *rpcError) {
+func (a *acpAgent) open(load bool, p rpcParams, s standin.ACP) (object, *rpcError) {
 	id := cmp.Or(p.SessionID, newID())
 	switch {
 	case s.Login == standin.NoLogin, s.Login == standin.StaleLogin && !a.authenticated:
-		return nil, &rpcError{-32000, "Authentication required", obj{"message": "Authentication required. Please run 'agent login' first."}}
+		return nil, &rpcError{-32000, "Authentication required", object{"message": "Authentication required. Please run 'agent login' first."}}
 	case s.Login == standin.BadKey, s.Login == standin.Offline:
 		return nil, internalError("message", "Failed to initialize session services")
 	case load && (s.Forget || !exists(sessionFile(id, "store.db"))):
 		return nil, invalidParams(fmt.Sprintf("Session %q not found", id))
 	}
-	write(sessionFile(id, "meta.json"), string(must(json.Marshal(obj{"cwd": p.Cwd}))))
+	write(sessionFile(id, "meta.json"), string(must(json.Marshal(object{"cwd": p.Cwd}))))
 	a.mu.Lock()
 	a.session, a.cwd, a.mode = id, p.Cwd, modes(s)[0]
 	a.mu.Unlock()
 	for i, prompt := range earlierPrompts(id) {
 		a.chunk("user_message_chunk", prompt)
-		a.update("tool_call", obj{"toolCallId": fmt.Sprintf("replay-%d-0", i), "title": "Replayed edit", "kind": "edit", "status": "completed"})
+		a.update("tool_call", object{"toolCallId": fmt.Sprintf("replay-%d-0", i), "title": "Replayed edit", "kind": "edit", "status": "completed"})
 		a.chunk("agent_message_chunk", "Replayed answer.")
 	}
-	result := obj{}
+	result := object{}
 	if !s.Bare {
 		result = a.choices(s)
 	}
@@ -236,20 +234,20 @@ func modes(s standin.ACP) []string {
 	return s.Modes
 }
 
-func (a *acpAgent) choices(s standin.ACP) obj {
+func (a *acpAgent) choices(s standin.ACP) object {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	var modeList, modeOptions, modelList, modelOptions []obj
+	var modeList, modeOptions, modelList, modelOptions []object
 	for _, id := range modes(s) {
-		modeList, modeOptions = append(modeList, obj{"id": id, "name": id}), append(modeOptions, obj{"value": id, "name": id})
+		modeList, modeOptions = append(modeList, object{"id": id, "name": id}), append(modeOptions, object{"value": id, "name": id})
 	}
 	for _, m := range acpModels {
-		modelList, modelOptions = append(modelList, obj{"modelId": m.id, "name": m.name}), append(modelOptions, obj{"value": m.id, "name": m.name})
+		modelList, modelOptions = append(modelList, object{"modelId": m.id, "name": m.name}), append(modelOptions, object{"value": m.id, "name": m.name})
 	}
-	return obj{
-		"modes":  obj{"currentModeId": a.mode, "availableModes": modeList},
-		"models": obj{"currentModelId": a.model, "availableModels": modelList},
-		"configOptions": []obj{
+	return object{
+		"modes":  object{"currentModeId": a.mode, "availableModes": modeList},
+		"models": object{"currentModelId": a.model, "availableModels": modelList},
+		"configOptions": []object{
 			{"id": "mode", "name": "Mode", "category": "mode", "type": "select", "currentValue": a.mode, "options": modeOptions},
 			{"id": "model", "name": "Model", "category": "model", "type": "select", "currentValue": a.model, "options": modelOptions},
 		},
@@ -261,7 +259,7 @@ func (a *acpAgent) setMode(id string, s standin.ACP) *rpcError {
 		return internalError("details", "Invalid mode ID: "+id+". Valid modes: "+strings.Join(modes(s), ", "))
 	}
 	a.set(&a.mode, id)
-	a.update("current_mode_update", obj{"currentModeId": id})
+	a.update("current_mode_update", object{"currentModeId": id})
 	return nil
 }
 
@@ -287,36 +285,36 @@ func (a *acpAgent) line(text string) {
 	fmt.Println(text)
 }
 
-func (a *acpAgent) send(m obj) {
+func (a *acpAgent) send(m object) {
 	m["jsonrpc"] = "2.0"
 	a.line(string(must(json.Marshal(m))))
 }
 
-func (a *acpAgent) reply(id json.RawMessage, result obj, failure *rpcError) {
+func (a *acpAgent) reply(id json.RawMessage, result object, failure *rpcError) {
 	if failure != nil {
-		a.send(obj{"id": id, "error": failure})
+		a.send(object{"id": id, "error": failure})
 	} else {
-		a.send(obj{"id": id, "result": result})
+		a.send(object{"id": id, "result": result})
 	}
 }
 
-func (a *acpAgent) update(kind string, fields obj) {
+func (a *acpAgent) update(kind string, fields object) {
 	fields["sessionUpdate"] = kind
-	a.send(obj{"method": "session/update", "params": obj{"sessionId": a.session, "update": fields}})
+	a.send(object{"method": "session/update", "params": object{"sessionId": a.session, "update": fields}})
 }
 
 func (a *acpAgent) chunk(kind, text string) {
-	a.update(kind, obj{"content": obj{"type": "text", "text": text}})
+	a.update(kind, object{"content": object{"type": "text", "text": text}})
 }
 
 // request waits for the client's answer, or for the turn to be cancelled.
-func (a *acpAgent) request(ctx context.Context, method string, params obj) (answer rpcMessage) {
+func (a *acpAgent) request(ctx context.Context, method string, params object) (answer rpcMessage) {
 	request := acpRequest{method, make(chan rpcMessage, 1)}
 	a.mu.Lock()
 	id := len(a.requests)
 	a.requests = append(a.requests, request)
 	a.mu.Unlock()
-	a.send(obj{"id": id, "method": method, "params": params})
+	a.send(object{"id": id, "method": method, "params": params})
 	select {
 	case answer = <-request.answer:
 	case <-ctx.Done():

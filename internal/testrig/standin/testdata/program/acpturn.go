@@ -70,13 +70,13 @@ func (t *acpTurn) play(id json.RawMessage, steps []standin.Step) {
 	if t.ctx.Err() != nil {
 		reason = "cancelled"
 	}
-	t.reply(id, obj{"stopReason": reason}, nil)
+	t.reply(id, object{"stopReason": reason}, nil)
 	if late.Late != "" {
 		time.Sleep(late.LateBy)
 		t.say(late.Late)
 	}
 	if len(t.earlier) == 0 {
-		t.update("session_info_update", obj{"title": "A conversation"})
+		t.update("session_info_update", object{"title": "A conversation"})
 	}
 }
 
@@ -90,8 +90,8 @@ func (t *acpTurn) step(s standin.Step) {
 	}
 	if s.Stray {
 		t.line("Checking for updates...\n\n{\"cut\":")
-		t.update("weather_update", obj{"sky": "clear"})
-		t.send(obj{"method": "cursor/news", "params": obj{}})
+		t.update("weather_update", object{"sky": "clear"})
+		t.send(object{"method": "cursor/news", "params": object{}})
 	}
 	with(s.Think, func(text string) { t.chunk("agent_thought_chunk", text) })
 	with(s.Say, t.say)
@@ -100,36 +100,36 @@ func (t *acpTurn) step(s standin.Step) {
 		t.say("Earlier: " + strings.Join(t.earlier, ", ") + ".")
 	}
 	with(s.Plan, func(text string) {
-		t.update("plan", obj{"entries": []obj{{"content": text, "priority": "medium", "status": "pending"}}})
+		t.update("plan", object{"entries": []object{{"content": text, "priority": "medium", "status": "pending"}}})
 	})
 	with(s.Run, func(command string) { t.run(command, true) })
 	with(s.RunUnasked, func(command string) { t.run(command, false) })
 	with(s.Ask, func(kind string) {
-		id := t.begin(kind, "Use "+kind, obj{})
+		id := t.begin(kind, "Use "+kind, object{})
 		t.permitted(id, kind, "Use "+kind, s.OnlyAlways)
-		t.end(id, obj{})
+		t.end(id, object{})
 	})
 	with(s.Read, func(path string) {
-		id := t.begin("read", "Read "+path, obj{"path": t.path(path)})
+		id := t.begin("read", "Read "+path, object{"path": t.path(path)})
 		data, _ := os.ReadFile(t.path(path))
-		t.end(id, obj{"rawOutput": obj{"content": string(data)}})
+		t.end(id, object{"rawOutput": object{"content": string(data)}})
 	})
 	with(s.Edit, t.edit)
 	with(s.EditSilently, func(path string) { _ = os.WriteFile(t.path(path), []byte(standin.Written), 0o644) })
 	with(s.SwitchMode, func(mode string) {
 		t.set(&t.mode, mode)
-		t.end(t.begin("switch_mode", "Switch Mode: "+mode, obj{"targetModeId": mode}), obj{})
+		t.end(t.begin("switch_mode", "Switch Mode: "+mode, object{"targetModeId": mode}), object{})
 	})
 	with(s.Drift, func(mode string) {
 		t.set(&t.mode, mode)
-		t.update("current_mode_update", obj{"currentModeId": mode})
+		t.update("current_mode_update", object{"currentModeId": mode})
 	})
 	with(s.Request, func(method string) { t.request(t.ctx, method, cursorParams(method)) })
 	with(s.ClientRead, func(path string) {
-		t.request(t.ctx, "fs/read_text_file", obj{"sessionId": t.session, "path": t.path(path)})
+		t.request(t.ctx, "fs/read_text_file", object{"sessionId": t.session, "path": t.path(path)})
 	})
 	with(s.ClientWrite, func(path string) {
-		t.request(t.ctx, "fs/write_text_file", obj{"sessionId": t.session, "path": t.path(path), "content": standin.Written})
+		t.request(t.ctx, "fs/write_text_file", object{"sessionId": t.session, "path": t.path(path), "content": standin.Written})
 	})
 	if s.Hang || s.Deaf {
 		markHung()
@@ -158,17 +158,17 @@ func (t *acpTurn) path(path string) string {
 }
 
 // begin announces a tool call in pieces, as Cursor does.
-func (t *acpTurn) begin(kind, title string, input obj) (id string) {
+func (t *acpTurn) begin(kind, title string, input object) (id string) {
 	t.tools++
 	id = fmt.Sprintf("call_%d\nfc_%s", t.tools, newID()[:8])
-	t.update("tool_call", obj{"toolCallId": id, "title": "Tool", "kind": kind, "status": "pending", "rawInput": obj{}})
-	t.update("tool_call_update", obj{"toolCallId": id, "title": title, "rawInput": input})
-	t.update("tool_call_update", obj{"toolCallId": id, "status": "in_progress"})
+	t.update("tool_call", object{"toolCallId": id, "title": "Tool", "kind": kind, "status": "pending", "rawInput": object{}})
+	t.update("tool_call_update", object{"toolCallId": id, "title": title, "rawInput": input})
+	t.update("tool_call_update", object{"toolCallId": id, "status": "in_progress"})
 	return id
 }
 
 // end does nothing in a cancelled turn, whose calls never end.
-func (t *acpTurn) end(id string, fields obj) {
+func (t *acpTurn) end(id string, fields object) {
 	if t.ctx.Err() == nil {
 		fields["toolCallId"], fields["status"] = id, "completed"
 		t.update("tool_call_update", fields)
@@ -177,25 +177,25 @@ func (t *acpTurn) end(id string, fields obj) {
 
 func (t *acpTurn) permitted(id, kind, title string, onlyAlways bool) bool {
 	// The lasting grant is first, to catch a client that takes the first that allows.
-	options := []obj{
+	options := []object{
 		{"optionId": "allow-always", "name": "Allow always", "kind": "allow_always"},
 		{"optionId": "reject-once", "name": "Reject", "kind": "reject_once"},
 	}
 	if !onlyAlways {
-		options = append(options, obj{"optionId": "allow-once", "name": "Allow once", "kind": "allow_once"})
+		options = append(options, object{"optionId": "allow-once", "name": "Allow once", "kind": "allow_once"})
 	}
-	why := []obj{{"type": "content", "content": obj{"type": "text", "text": "Not in allowlist"}}}
-	return chosenOption(t.request(t.ctx, "session/request_permission", obj{
+	why := []object{{"type": "content", "content": object{"type": "text", "text": "Not in allowlist"}}}
+	return chosenOption(t.request(t.ctx, "session/request_permission", object{
 		"sessionId": t.session, "options": options,
-		"toolCall": obj{"toolCallId": id, "title": title, "kind": kind, "status": "pending", "content": why},
+		"toolCall": object{"toolCallId": id, "title": title, "kind": kind, "status": "pending", "content": why},
 	})) == "allow-once"
 }
 
 func (t *acpTurn) run(command string, ask bool) {
 	title := "`" + command + "`"
-	id := t.begin("execute", title, obj{"command": command})
+	id := t.begin("execute", title, object{"command": command})
 	if ask && !t.permitted(id, "execute", title, false) {
-		t.end(id, obj{})
+		t.end(id, object{})
 		return
 	}
 	var stdout, stderr strings.Builder
@@ -206,33 +206,33 @@ func (t *acpTurn) run(command string, ask bool) {
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = 100 * time.Millisecond
 	_ = cmd.Run()
-	t.end(id, obj{"rawOutput": obj{"exitCode": cmd.ProcessState.ExitCode(), "stdout": stdout.String(), "stderr": stderr.String()}})
+	t.end(id, object{"rawOutput": object{"exitCode": cmd.ProcessState.ExitCode(), "stdout": stdout.String(), "stderr": stderr.String()}})
 }
 
 func (t *acpTurn) edit(path string) {
-	id := t.begin("edit", "Edit "+path, obj{"path": t.path(path)})
+	id := t.begin("edit", "Edit "+path, object{"path": t.path(path)})
 	if err := os.WriteFile(t.path(path), []byte(standin.Written), 0o644); err != nil {
-		t.end(id, obj{"rawOutput": obj{"error": err.Error()}})
+		t.end(id, object{"rawOutput": object{"error": err.Error()}})
 		return
 	}
-	t.end(id, obj{"content": []obj{{"type": "diff", "path": t.path(path), "oldText": nil, "newText": standin.Written}}})
+	t.end(id, object{"content": []object{{"type": "diff", "path": t.path(path), "oldText": nil, "newText": standin.Written}}})
 }
 
-func cursorParams(method string) obj {
+func cursorParams(method string) object {
 	const id = "call_0\nfc_request"
-	todos := []obj{{"id": "1", "content": "Tidy up", "status": "pending"}}
+	todos := []object{{"id": "1", "content": "Tidy up", "status": "pending"}}
 	switch method {
 	case "cursor/ask_question":
-		options := []obj{{"id": "red", "label": "Red"}, {"id": "blue", "label": "Blue"}}
-		return obj{"toolCallId": id, "title": "A choice", "questions": []obj{{"id": "q1", "prompt": "Which colour?", "options": options}}}
+		options := []object{{"id": "red", "label": "Red"}, {"id": "blue", "label": "Blue"}}
+		return object{"toolCallId": id, "title": "A choice", "questions": []object{{"id": "q1", "prompt": "Which colour?", "options": options}}}
 	case "cursor/create_plan":
-		return obj{"toolCallId": id, "name": "Tidying", "plan": "# Tidying\n\n1. Tidy up", "todos": todos}
+		return object{"toolCallId": id, "name": "Tidying", "plan": "# Tidying\n\n1. Tidy up", "todos": todos}
 	case "cursor/update_todos":
-		return obj{"toolCallId": id, "todos": todos, "merge": false}
+		return object{"toolCallId": id, "todos": todos, "merge": false}
 	case "cursor/task":
-		return obj{"toolCallId": id, "description": "Look around", "prompt": "List the files", "subagentType": "explore"}
+		return object{"toolCallId": id, "description": "Look around", "prompt": "List the files", "subagentType": "explore"}
 	case "cursor/generate_image":
-		return obj{"toolCallId": id, "description": "A logo"}
+		return object{"toolCallId": id, "description": "A logo"}
 	}
-	return obj{}
+	return object{}
 }
