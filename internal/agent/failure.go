@@ -31,6 +31,12 @@ type Failure struct { //nolint:errname // first of all a part of an Outcome
 
 func (f *Failure) Error() string { return strings.TrimSpace(f.Message + "\n" + f.Cure) }
 
+// The cures that several failures share.
+const (
+	SignInCure    = "Run 'cursor-agent login' where the agent runs, or set CURSOR_API_KEY."
+	ReconnectCure = "Check the connection. A proxy or network policy must let through api2.cursor.sh and every host under api5.cursor.sh."
+)
+
 // A symptom is how a line from the CLI starts, once its label is dropped.
 type symptom struct {
 	start string
@@ -42,23 +48,19 @@ type symptom struct {
 // symptoms lists causes before their effects: a bad key is followed by a call
 // to log in, and a connection may be lost and found before the real failure.
 func symptoms() []symptom {
-	const (
-		signIn    = "Run 'cursor-agent login' where the agent runs, or set CURSOR_API_KEY."
-		reconnect = "Check the connection. A proxy or network policy must let through api2.cursor.sh and every host under api5.cursor.sh."
-	)
 	return []symptom{
 		{"the provided api key is invalid", BadKey, "Cursor refused the API key", "Put a valid key in CURSOR_API_KEY, or unset it to use a stored login."},
 		{"your macos login keychain is locked", NotLoggedIn, "the agent cannot read its login", "Run 'security unlock-keychain', or set CURSOR_API_KEY."},
-		{"authentication required", NotLoggedIn, "the agent is not logged in", signIn},
-		{"not logged in", NotLoggedIn, "the agent is not logged in", signIn},
+		{"authentication required", NotLoggedIn, "the agent is not logged in", SignInCure},
+		{"not logged in", NotLoggedIn, "the agent is not logged in", SignInCure},
 		{"authentication error", NotLoggedIn, "the agent's login is no longer valid", "Run 'cursor-agent logout' and then 'cursor-agent login' where the agent runs."},
 		{"workspace trust required", Untrusted, "the workspace is not trusted", "Run 'cursorkit trust' in it, or pass --trust to the agent."},
 		{"cannot use this model", BadModel, "Cursor refused the model", "Pass --model auto, or one that 'cursor-agent models' lists."},
 		{"named models unavailable", BadModel, "the plan does not include the model", "Pass --model auto, or change the plan."},
 		{"you've hit your usage limit", Quota, "the account's quota is used up", "Wait for it to reset, raise the limit in Cursor's dashboard, or pass another --model."},
 		{"workspace directory does not exist", Other, "the agent cannot see the workspace", "Check that the directory exists where the agent runs."},
-		{"failed to reach the cursor api", Offline, "Cursor cannot be reached", reconnect},
-		{"connection lost, reconnecting", Offline, "Cursor cannot be reached", reconnect},
+		{"failed to reach the cursor api", Offline, "Cursor cannot be reached", ReconnectCure},
+		{"connection lost, reconnecting", Offline, "Cursor cannot be reached", ReconnectCure},
 	}
 }
 

@@ -3,6 +3,7 @@ package agent
 import (
 	"bytes"
 	"errors"
+	"io"
 	"unicode/utf8"
 )
 
@@ -11,6 +12,9 @@ const MaxLine = 64 << 20
 
 // ErrLineTooLong is the error for a line past MaxLine.
 var ErrLineTooLong = errors.New("the agent printed a line longer than the limit of 64 MiB")
+
+// Lines returns a writer that lends each whole line to a function, and fails with ErrLineTooLong.
+func Lines(line func([]byte)) io.Writer { return &lineWriter{line: line} }
 
 // A lineWriter hands on each line as soon as it is whole. The bytes are only lent.
 type lineWriter struct {

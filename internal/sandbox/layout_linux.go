@@ -40,6 +40,15 @@ func (l *layout) plan(spec Spec) (err error) {
 	if err := l.protectWorkspace(); err != nil {
 		return err
 	}
+	for _, path := range spec.State {
+		target, err := resolve(l.absolute(path), l.writable)
+		if err != nil {
+			return err
+		}
+		if exists(target) && target != l.workspace {
+			l.mounts[target], l.granted = true, append(l.granted, target)
+		}
+	}
 	guarded := slices.Clone(spec.Guarded)
 	if l.home != "" {
 		guarded = append(guarded, "~/.cursor/sandbox.json")

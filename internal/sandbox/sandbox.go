@@ -20,6 +20,9 @@ type Spec struct {
 	// ReadOnly makes the workspace read-only too.
 	ReadOnly           bool
 	Writable, Readable []string
+	// State lists where the command keeps its own files. Unlike Writable, these stay writable
+	// among protected paths, as they have to when the workspace is the home.
+	State []string
 	// WorkspaceReadsOnly hides all but the workspace, Writable, Readable (which
 	// may hold globs), system directories, certificates and ~/.ssh/known_hosts.
 	WorkspaceReadsOnly bool

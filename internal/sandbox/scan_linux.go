@@ -13,68 +13,6 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// A place is the kind of directory being read, which decides what is protected in it.
-type place int
-
-const (
-	inTree place = iota
-	inCursor
-	inSettings // .claude, and the folders of .cursor that are not writable
-	inGit
-	inGitInfo
-	inGitDirs   // .git/modules and .git/worktrees, which hold git directories
-	inProtected // read only to find links
-	inUnread
-)
-
-func writableSubfolders() []string {
-	return []string{"rules", "commands", "worktrees", "skills", "agents"}
-}
-
-// classify says whether an entry is protected, and what place it is if it is a directory.
-func classify(at place, name string, isDir bool) (protected bool, next place) {
-	switch at {
-	case inProtected:
-		return false, inProtected
-	case inGitDirs:
-		return false, inGitDirs
-	case inGitInfo:
-		return name == "attributes", inUnread
-	case inGit:
-		switch name {
-		case "hooks", "config", "config.worktree", "commondir":
-			return true, inProtected
-		case "info":
-			return !isDir, inGitInfo
-		case "modules", "worktrees":
-			return !isDir, inGitDirs
-		}
-		return false, inUnread
-	case inCursor, inSettings:
-		if at == inCursor && slices.Contains(writableSubfolders(), name) {
-			return false, inTree
-		}
-		if strings.HasSuffix(name, ".json") {
-			return true, inProtected
-		}
-		next = inSettings
-	}
-	switch name {
-	case ".git":
-		return !isDir, inGit
-	case ".cursor":
-		return !isDir, inCursor
-	case ".claude":
-		return !isDir, inSettings
-	case ".vscode", ".idea", ".cursorignore", ".cursorkit.yaml", ".workspace-trusted":
-		return true, inProtected
-	}
-	if strings.HasSuffix(name, ".code-workspace") {
-		return true, inProtected
-	}
-	return false, next
-}
-
 // A scan finds protected paths, reading directories in parallel.
 type scan struct {
 	readers          errgroup.Group

@@ -2,7 +2,9 @@ package runner
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/words"
 )
@@ -66,6 +68,17 @@ func agentNamed(name string) (agent, error) {
 		return agents()[i], nil
 	}
 	return agent{}, fmt.Errorf("there is no agent %s: use %s", words.Quote(name), words.Or(Agents()))
+}
+
+// agentLike returns an agent that has only the state of the one a program is named after, as codex-acp is.
+func agentLike(program string) agent {
+	name, _, _ := strings.Cut(filepath.Base(program), "-")
+	a, err := agentNamed(name)
+	if err != nil {
+		return agent{name: "agent"}
+	}
+	a.programs = nil
+	return a
 }
 
 // isOwnProgram reports whether a Program only says what the default does, as an adapter's "agent" does.

@@ -27,7 +27,7 @@ type confined struct {
 	program string
 	policy  egress.Policy
 	blocked map[string]bool
-	// gitDirs are the repository's, if they are above the workspace.
+	// gitDirs are the repository's, if they are above the workspace or it is read-only.
 	gitDirs []string
 	signs   bool
 }
@@ -43,10 +43,13 @@ func newConfined(ctx context.Context, a agent, opts Options) (_ Runner, err erro
 	if c.policy, err = a.policy(ctx, opts); err != nil {
 		return nil, err
 	}
-	if _, err := os.Lstat(filepath.Join(c.Workspace, ".git")); err != nil {
+	if _, err := os.Lstat(filepath.Join(c.Workspace, ".git")); err != nil || c.ReadOnly {
 		if dirs := c.git(ctx, "rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"); dirs != "" {
 			c.gitDirs = slices.Compact(strings.Split(dirs, "\n"))
 		}
+	}
+	if c.ReadOnly {
+		return c, c.checkWritable()
 	}
 	if c.signs = c.git(ctx, "config", "--type=bool", "commit.gpgSign") == "true"; c.signs {
 		c.Notify("commits will not be signed: a confined agent cannot reach gpg-agent or ssh-agent")
@@ -72,7 +75,10 @@ func (a agent) policy(ctx context.Context, opts Options) (policy egress.Policy, 
 		}
 		policy = egress.KitPolicy(kit)
 	}
-	policy.AddTo = "permissions.network.allow in a kit given with --kit"
+	policy.DefaultAllow = opts.AnyProgram
+	if !opts.ReadOnly {
+		policy.AddTo = "permissions.network.allow in a kit given with --kit"
+	}
 	for _, entry := range a.hosts {
 		pattern, err := netpolicy.Parse(entry)
 		if err != nil {
@@ -96,7 +102,10 @@ func (c *confined) Run(ctx context.Context, inv Invocation) (int, error) {
 	} else {
 		err = g.homeState(c.agent)
 	}
-	if err := cmp.Or(err, g.repository(c.gitDirs)); err != nil {
+	if err == nil && !c.ReadOnly {
+		err = g.repository(c.gitDirs)
+	}
+	if err != nil {
 		return -1, fmt.Errorf("cannot prepare the agent's state: %w", err)
 	}
 	if c.signs {
@@ -104,9 +113,12 @@ func (c *confined) Run(ctx context.Context, inv Invocation) (int, error) {
 		g.env = append(g.env, fmt.Sprint("GIT_CONFIG_COUNT=", n+1), fmt.Sprintf("GIT_CONFIG_KEY_%d=commit.gpgSign", n), fmt.Sprintf("GIT_CONFIG_VALUE_%d=false", n))
 	}
 
-	result, err := sandbox.Run(ctx, sandbox.Spec{
-		Workspace: c.Workspace, Writable: g.writable, Guarded: g.guarded, Proxy: egress.NewProxy(c.policy, c.logHost),
-	}, sandbox.Command{
+	spec := sandbox.Spec{Workspace: c.Workspace, Writable: g.writable, Guarded: g.guarded, Proxy: egress.NewProxy(c.policy, c.logHost)}
+	if c.ReadOnly {
+		spec.ReadOnly, spec.Writable, spec.State = true, c.Writable, c.ownState(&g, private)
+		spec.Guarded = append(spec.Guarded, c.gitDirs...)
+	}
+	result, err := sandbox.Run(ctx, spec, sandbox.Command{
 		// Environ drops the earlier of two values.
 		Argv: append([]string{c.program}, inv.Args...), Env: (&exec.Cmd{Env: g.env}).Environ(),
 		Stdin: inv.Stdin, Stdout: inv.Stdout, Stderr: inv.Stderr, Grace: inv.Grace,

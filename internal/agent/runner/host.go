@@ -56,3 +56,9 @@ func (a agent) find(override string) (string, error) {
 	}
 	return launcher, nil
 }
+
+// Program returns the path of the agent that a Runner starts on the host, or "" for any other Runner.
+func Program(r Runner) string {
+	h, _ := r.(host)
+	return h.program
+}

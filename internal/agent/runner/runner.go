@@ -44,6 +44,13 @@ type Options struct {
 	Agent string
 	// Program overrides the agent's program. In sbx it is looked up inside the sandbox.
 	Program string
+	// AnyProgram makes Program an agent that we need not know, and Agent is ignored. Confined, it may
+	// reach any public host, and write the state of the agent that it is named after.
+	AnyProgram bool
+	// ReadOnly keeps a confined agent from changing the workspace and its repository.
+	// Writable then lists what else it may write, which must lie outside of them.
+	ReadOnly bool
+	Writable []string
 	// Workspace is where the agent starts. The default is the working directory.
 	Workspace string
 	// Sandbox is the name in sbx. The default is SandboxName's.
@@ -99,7 +106,10 @@ func (o *Options) complete() (a agent, err error) {
 	if o.Notify == nil {
 		o.Notify = func(string) {}
 	}
-	if a, err = agentNamed(o.Agent); err != nil {
+	if o.AnyProgram {
+		a = agentLike(o.Program)
+		o.Agent = a.name
+	} else if a, err = agentNamed(o.Agent); err != nil {
 		return a, err
 	}
 	if o.Workspace, err = filepath.Abs(o.Workspace); err != nil {

@@ -53,7 +53,7 @@ func (g *grants) guard(dir string, names ...string) {
 	}
 }
 
-// cursorState shares the chats, the login and this workspace's project directory with the host.
+// cursorState shares the chats, the ACP sessions, the login and this workspace's project directory with the host.
 // The rest of ~/.cursor names hooks, servers and permissions that count outside the confinement,
 // so Cursor, which rewrites its settings at each start, gets a copy of them in private.
 func (g *grants) cursorState(workspace, private string) error {
@@ -79,13 +79,13 @@ func (g *grants) cursorState(workspace, private string) error {
 	if err != nil {
 		return err
 	}
-	if err := g.dirs(slices.Concat([]string{filepath.Join(config, "chats")}, projectDirs(data, workspace), projectDirs(data, resolved))...); err != nil {
+	if err := g.dirs(slices.Concat([]string{filepath.Join(config, "chats"), filepath.Join(config, "acp-sessions")}, projectDirs(data, workspace), projectDirs(data, resolved))...); err != nil {
 		return err
 	}
 	g.writable = append(g.writable, private, filepath.Join(login, "auth.json"), filepath.Join(config, "auth.json"))
 	g.env = append(g.env, "CURSOR_CONFIG_DIR="+private, "NODE_COMPILE_CACHE="+filepath.Join(private, "compile-cache"))
 
-	for _, name := range []string{"chats", "auth.json"} {
+	for _, name := range []string{"chats", "acp-sessions", "auth.json"} {
 		if _, err := os.Stat(filepath.Join(config, name)); err == nil {
 			if err := os.Symlink(filepath.Join(config, name), filepath.Join(private, name)); err != nil {
 				return err

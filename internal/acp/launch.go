@@ -1,0 +1,182 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/cursorkit/cursorkit/internal/agent/runner"
+	"github.com/cursorkit/cursorkit/internal/sandbox"
+)
+
+// How long the agent has to answer. Cursor takes ten seconds over its first session.
+const (
+	callLimit    = 30 * time.Second
+	sessionLimit = 2 * time.Minute
+	loginLimit   = 15 * time.Second
+)
+
+const cursorLogin = "cursor_login"
+
+// confinement says whether the workspace is to be mounted read-only, and under ReadOnly why not.
+func (s *Settings) confinement(ctx context.Context) (confined bool, whyNot string, err error) {
+	switch {
+	case s.Policy != ReadOnly:
+		return false, "", nil
+	case s.NoConfine:
+		return false, "confinement was turned off with --no-confine", nil
+	}
+	if err := sandbox.Probe(ctx).Err; err != nil {
+		// A probe that was cut short is no reason to go unconfined.
+		return false, err.Error(), context.Cause(ctx)
+	}
+	return true, "", nil
+}
+
+// runner returns what runs the agent, and the agent's arguments.
+func (c *Conversation) runner(ctx context.Context, s *Status) (runner.Runner, []string, error) {
+	opts, args := runner.Options{Workspace: s.Workspace, Notify: c.notice}, []string{"acp"}
+	if !s.isCursor() {
+		opts.AnyProgram, opts.Program, args = true, s.AgentCmd[0], s.AgentCmd[1:]
+		if opts.Program == "" {
+			return nil, nil, &Error{Unavailable, "the agent's command names no program: check --agent-cmd"}
+		}
+		if !filepath.IsAbs(opts.Program) && filepath.Base(opts.Program) != opts.Program {
+			opts.Program = filepath.Join(s.Workspace, opts.Program)
+		}
+	}
+	if s.Confined {
+		opts.Place, opts.ReadOnly, opts.Writable = runner.Confined, true, s.Writable
+	}
+	r, err := c.opts.newRunner(ctx, opts)
+	if errors.Is(err, runner.ErrNoAgent) {
+		err = &Error{Unavailable, err.Error()}
+	}
+	return r, args, err
+}
+
+func (c *Conversation) greet(ctx context.Context, l *link) (hello greeting, err error) {
+	err = l.callWithin(ctx, callLimit, sdk.AgentMethodInitialize, sdk.InitializeRequest{
+		ProtocolVersion:    sdk.ProtocolVersionNumber,
+		ClientCapabilities: sdk.ClientCapabilities{Fs: sdk.FileSystemCapabilities{ReadTextFile: true, WriteTextFile: true}},
+		ClientInfo:         &sdk.Implementation{Name: "cursorkit", Version: c.opts.Version},
+	}, &hello)
+	switch {
+	case ctx.Err() != nil:
+		return hello, context.Cause(ctx)
+	case err != nil && l.ended():
+		return hello, &Error{Unavailable, "no ACP handshake: " + err.Error()}
+	case err != nil:
+		return hello, &Error{Unavailable, "the program does not speak ACP: " + err.Error() + l.lastWords()}
+	case hello.ProtocolVersion != sdk.ProtocolVersionNumber:
+		return hello, &Error{Unavailable, fmt.Sprintf("the agent speaks version %d of ACP, and cursorkit version %d: update the older", hello.ProtocolVersion, sdk.ProtocolVersionNumber)}
+	}
+	return hello, nil
+}
+
+// openSession loads the session, or makes one if there is nothing to load.
+func openSession(ctx context.Context, l *link, hello greeting, s *Settings) (reply sessionReply, err error) {
+	open := func() error {
+		if !s.Prompted {
+			return l.callWithin(ctx, sessionLimit, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: s.Workspace, McpServers: []sdk.McpServer{}}, &reply)
+		}
+		if !hello.AgentCapabilities.LoadSession {
+			return &Error{Failed, `the agent cannot resume a conversation, as it lacks session/load. Begin a new one with "cursorkit acp start", without --resume`}
+		}
+		reply.SessionID = s.SessionID
+		return l.callWithin(ctx, sessionLimit, sdk.AgentMethodSessionLoad, sdk.LoadSessionRequest{SessionId: sdk.SessionId(s.SessionID), Cwd: s.Workspace, McpServers: []sdk.McpServer{}}, &reply)
+	}
+	// Authenticating first can fail where it is not needed. Other agents' methods want a person.
+	if err = open(); errors.Is(err, errSignedOut) && slices.Contains(hello.AuthMethods, struct{ ID string }{cursorLogin}) {
+		if l.callWithin(ctx, loginLimit, sdk.AgentMethodAuthenticate, sdk.AuthenticateRequest{MethodId: cursorLogin}, nil) == nil {
+			err = open()
+		}
+	}
+	switch {
+	case errors.Is(err, errSignedOut):
+		err = cmp.Or[error](context.Cause(ctx), s.signedOut())
+	case err == nil && reply.SessionID == "":
+		err = &Error{Unavailable, "the program does not speak ACP: it gave the session no id"}
+	}
+	return reply, err
+}
+
+// launch starts the agent, and makes it the conversation's once its session, mode and model are set.
+func (c *Conversation) launch(ctx context.Context, s Status) (err error) {
+	r, args, err := c.runner(ctx, &s)
+	if err != nil {
+		return err
+	}
+	c.locked(func() { c.launching = true })
+	defer c.locked(func() { c.launching = false })
+	l := startLink(c.life, r, args, c.handle)
+	defer func() {
+		if err == nil {
+			return
+		}
+		if failure, ok := errors.AsType[*Error](err); ok && s.Confined && l.ended() && c.life.Err() == nil {
+			err = &Error{failure.Code, failure.Message + "\nIt ran confined. If it needs to write somewhere, name that with --writable, or use --no-confine."}
+		}
+		l.end(err)
+	}()
+	hello, err := c.greet(ctx, l)
+	if err != nil {
+		return err
+	}
+	s.Prompted = s.Prompted && s.SessionID != ""
+	reply, err := openSession(ctx, l, hello, &s.Settings)
+	if err != nil {
+		return err
+	}
+	next := session{link: l, id: reply.SessionID, modes: reply.modes(), models: reply.models()}
+	if next.wantMode, err = next.modes.mode(&s.Settings); err != nil {
+		return err
+	}
+	if err := next.setMode(ctx); err != nil {
+		return err
+	}
+	if s.Model == "" {
+		s.Model = next.models.nameOf(next.models.initial)
+	} else if s.Model, err = next.setModel(ctx, s.Model); err != nil {
+		return err
+	}
+	s.SessionID, s.CanLoad = next.id, hello.AgentCapabilities.LoadSession
+	s.Mode, s.Models = cmp.Or(next.wantMode, next.modes.initial), append([]Model{}, next.models.values...)
+	c.locked(func() { c.status, c.session = s, next })
+	go func() {
+		<-l.exited
+		c.locked(c.settle)
+	}()
+	return nil
+}
+
+// A session is the conversation as one run of the agent holds it.
+type session struct {
+	link          *link
+	id            string
+	modes, models choice
+	// wantMode is the policy's, or "" if the mode is the agent's own affair.
+	wantMode string
+}
+
+func (s *session) setMode(ctx context.Context) error {
+	if s.wantMode == "" {
+		return nil
+	}
+	return s.modes.set(ctx, s.link, s.id, s.wantMode)
+}
+
+// setModel returns the name as the agent spells it.
+func (s *session) setModel(ctx context.Context, name string) (string, error) {
+	id, err := s.models.model(name)
+	if err != nil {
+		return "", err
+	}
+	return s.models.nameOf(id), s.models.set(ctx, s.link, s.id, id)
+}

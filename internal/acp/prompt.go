@@ -1,0 +1,161 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+)
+
+// LateTextWait is how long Prompt waits for text that follows the end of a turn.
+const LateTextWait = 50 * time.Millisecond
+
+const (
+	// emptyTurnWait takes its place when the agent said and did nothing, as the reason is likely on its way.
+	emptyTurnWait = time.Second
+	// cancelWait is how long an agent has to end a cancelled turn, before it is itself ended.
+	cancelWait = 10 * time.Second
+	// cancelAgain covers a cancel that the agent saw before it had started on the prompt.
+	cancelAgain = 500 * time.Millisecond
+)
+
+const stopCancelled = string(sdk.StopReasonCancelled)
+
+// Prompt runs one turn. Whatever the error, the result holds what came before it.
+// When ctx ends the turn is cancelled, and the error is ctx's cause.
+func (c *Conversation) Prompt(ctx context.Context, text string) (Result, error) {
+	t := newTurn(ctx)
+	defer t.cancel()
+	if err := c.begin(`a turn is in progress: wait for it, or run "cursorkit acp cancel"`, t); err != nil {
+		return newTurn(ctx).close(), err
+	}
+	defer c.end()
+	began := time.Now()
+	before, session, _ := c.state()
+	c.ordered(func() {
+		c.locked(func() { c.status.Prompted = true })
+		t.result.Denied, c.drifts, c.setBacks = append(t.result.Denied, c.drifts...), nil, 0
+		c.emit(Event{Type: EventPrompt, Text: text})
+	})
+
+	// The agent can leave its mode without a word.
+	stopReason, err := stopCancelled, session.setMode(t.ctx)
+	if err == nil && t.ctx.Err() == nil {
+		c.ordered(func() { t.phase = running })
+		stopReason, err = c.converse(t, &session, text)
+	} else {
+		c.locked(func() { c.status.Prompted = before.Prompted })
+		if t.ctx.Err() != nil {
+			err = nil
+		}
+	}
+	if errors.Is(err, errSignedOut) {
+		err = before.signedOut()
+	}
+	if err != nil {
+		stopReason = ""
+	}
+	if ctx.Err() != nil && (err != nil || stopReason == stopCancelled) {
+		if err != nil {
+			c.notice(err.Error())
+		}
+		stopReason, err = stopCancelled, context.Cause(ctx)
+	}
+	elapsed := time.Since(began)
+	if err == nil {
+		c.awaitLateText(t, session.link)
+	}
+	return c.finish(t, stopReason, elapsed, err), err
+}
+
+// Cancel ends the turn, whose Prompt then returns the stop reason "cancelled" and no error.
+func (c *Conversation) Cancel() (wasRunning bool) {
+	_, _, t := c.state()
+	if t != nil {
+		t.cancel()
+	}
+	return t != nil
+}
+
+// converse sends the prompt, and waits for the agent to end the turn.
+func (c *Conversation) converse(t *turn, s *session, text string) (stopReason string, err error) {
+	var reply struct{ StopReason string }
+	id, replied := sdk.SessionId(s.id), make(chan error, 1)
+	go func() {
+		request := sdk.PromptRequest{SessionId: id, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)}}
+		replied <- explain(sdk.AgentMethodSessionPrompt, s.link.call(context.WithoutCancel(t.ctx), sdk.AgentMethodSessionPrompt, request, &reply))
+	}()
+	select {
+	case err := <-replied:
+		return reply.StopReason, err
+	case <-t.ctx.Done():
+	}
+	for giveUp := time.After(c.opts.cancelWait); ; {
+		_ = s.link.conn.SendNotification(c.life, sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: id})
+		select {
+		case err := <-replied:
+			select {
+			case <-s.link.conn.Done():
+				return stopCancelled, err
+			default:
+				// Agents also answer a cancel with an error, or with end_turn.
+				return stopCancelled, nil
+			}
+		case <-giveUp:
+			s.link.end(&Error{Failed, fmt.Sprintf(`the agent ignored the cancel for %v, and was ended: "cursorkit acp start --resume" brings it back`, c.opts.cancelWait)})
+			c.notice(s.link.err.Error())
+			<-replied
+			return stopCancelled, nil
+		case <-time.After(cancelAgain):
+		}
+	}
+}
+
+func (c *Conversation) awaitLateText(t *turn, l *link) {
+	wait := LateTextWait
+	c.ordered(func() {
+		if t.phase = ended; len(t.result.Segments)+t.segment.Len()+len(t.calls) == 0 {
+			wait = emptyTurnWait
+		}
+	})
+	for limit := time.After(2 * emptyTurnWait); ; wait = LateTextWait {
+		select {
+		case <-t.spoke:
+			continue
+		case <-time.After(wait):
+		case <-limit:
+		case <-t.ctx.Done():
+		case <-l.exited:
+		}
+		return
+	}
+}
+
+func (c *Conversation) finish(t *turn, stopReason string, elapsed time.Duration, err error) Result {
+	c.order.Lock()
+	defer c.order.Unlock()
+	t.phase = ended
+	for _, call := range t.calls {
+		c.judge(t, call, true)
+		if !call.ended() && stopReason == stopCancelled {
+			call.Status = stopCancelled
+			c.emit(Event{Type: EventTool, Tool: new(call.ToolCall)})
+		}
+	}
+	result := t.close()
+	result.StopReason, result.ElapsedMS = stopReason, elapsed.Milliseconds()
+	end := Event{Type: EventTurnEnd, StopReason: stopReason}
+	if err != nil {
+		end.Text = err.Error()
+	} else if stopReason != stopCancelled {
+		if result.Failure = cmp.Or(failureIn(t.lastChunk), lateFailure(result.PostText)); result.Failure != nil {
+			end.Text = result.Failure.Message
+		}
+	}
+	c.locked(func() { c.turn = nil })
+	c.emit(end)
+	return result
+}
