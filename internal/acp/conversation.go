@@ -19,6 +19,8 @@ type Options struct {
 	// OnEvent gets each event in order, one at a time, also between turns, but none for replayed history.
 	// The agent waits for it. Of the conversation's methods it may call Status, Cancel, Done and Err.
 	OnEvent func(Event)
+	// Guarded lists what a confined agent cannot change, though it be in a temporary directory.
+	Guarded []string
 
 	newRunner  func(context.Context, runner.Options) (runner.Runner, error)
 	cancelWait time.Duration

@@ -52,7 +52,7 @@ func (c *Conversation) runner(ctx context.Context, s *Status) (runner.Runner, []
 		}
 	}
 	if s.Confined {
-		opts.Place, opts.ReadOnly, opts.Writable = runner.Confined, true, s.Writable
+		opts.Place, opts.ReadOnly, opts.Writable, opts.Guarded = runner.Confined, true, s.Writable, c.opts.Guarded
 	}
 	r, err := c.opts.newRunner(ctx, opts)
 	if errors.Is(err, runner.ErrNoAgent) {

@@ -113,7 +113,7 @@ func (c *confined) Run(ctx context.Context, inv Invocation) (int, error) {
 		g.env = append(g.env, fmt.Sprint("GIT_CONFIG_COUNT=", n+1), fmt.Sprintf("GIT_CONFIG_KEY_%d=commit.gpgSign", n), fmt.Sprintf("GIT_CONFIG_VALUE_%d=false", n))
 	}
 
-	spec := sandbox.Spec{Workspace: c.Workspace, Writable: g.writable, Guarded: g.guarded, Proxy: egress.NewProxy(c.policy, c.logHost)}
+	spec := sandbox.Spec{Workspace: c.Workspace, Writable: g.writable, Guarded: slices.Concat(g.guarded, c.Guarded), Proxy: egress.NewProxy(c.policy, c.logHost)}
 	if c.ReadOnly {
 		spec.ReadOnly, spec.Writable, spec.State = true, c.Writable, c.ownState(&g, private)
 		spec.Guarded = append(spec.Guarded, c.gitDirs...)

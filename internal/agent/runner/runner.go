@@ -51,6 +51,8 @@ type Options struct {
 	// Writable then lists what else it may write, which must lie outside of them.
 	ReadOnly bool
 	Writable []string
+	// Guarded lists what a confined agent cannot change, whatever else it may write.
+	Guarded []string
 	// Workspace is where the agent starts. The default is the working directory.
 	Workspace string
 	// Sandbox is the name in sbx. The default is SandboxName's.

@@ -1,0 +1,61 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"time"
+
+	"github.com/cursorkit/cursorkit/internal/acp"
+)
+
+var errClientLeft = errors.New("the client that asked for it went away")
+
+func (s *server) answer(ctx context.Context, conn *net.UnixConn) {
+	defer conn.Close()
+	// At the end, a client that neither sends nor reads must not keep the daemon.
+	defer context.AfterFunc(ctx, func() {
+		_ = conn.SetReadDeadline(time.Now())
+		<-s.session.closed
+		_ = conn.SetWriteDeadline(time.Now().Add(partingWait))
+	})()
+	confined := insideSandbox(peer(conn))
+	out := newOutbox(conn)
+	var req request
+	var r reply
+	var err error
+	switch unread := json.NewDecoder(conn).Decode(&req); {
+	case unread != nil && ctx.Err() != nil:
+		err = errEnding
+	case unread != nil || req.Version != wireVersion:
+		err = errOtherVersion
+	case confined:
+		err = errors.New("the daemon takes no commands from inside a sandbox or container that it is outside of")
+	default:
+		asked, left := context.WithCancelCause(context.WithoutCancel(ctx))
+		defer left(nil)
+		defer context.AfterFunc(ctx, func() { left(errEnding) })()
+		go func() {
+			if _, _ = io.Copy(io.Discard, conn); ctx.Err() == nil {
+				left(errClientLeft)
+			}
+		}()
+		r, err = s.session.do(asked, req, out)
+	}
+	r.Final, r.Error = true, onWire(err)
+	if req.Op != opPrompt && req.Op != opCancel && !confined || s.session.lost() {
+		r.Info = s.session.info()
+	}
+	if s.session.lost() {
+		// The client may resume at once, and must then wait for us and not be refused.
+		s.beside.enter(stopping)
+	}
+	out.finish(r)
+}
+
+var (
+	errEnding       = &acp.Error{Code: acp.NoDaemon, Message: "the session was stopped"}
+	errOtherVersion = errors.New("another version of cursorkit started this session; run `cursorkit acp stop`, then `cursorkit acp start --resume`")
+)

@@ -1,0 +1,125 @@
+package daemon
+
+import (
+	"cmp"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/cursorkit/cursorkit/internal/acp"
+	"github.com/cursorkit/cursorkit/internal/acp/state"
+)
+
+// mostEarly bounds the events that wait for set-up to succeed.
+const mostEarly = 1000
+
+// A journal keeps a conversation's record and transcript current. Until it is opened
+// it writes nothing, so that a start that fails leaves both as they were.
+type journal struct {
+	mu         sync.Mutex
+	record     state.Record
+	transcript *state.Transcript
+	early      []acp.Event
+	watcher    func(acp.Event)
+	// unsaved is why the record on disk is behind, and lost why events are missing since the last settle.
+	unsaved, lost error
+	syncing       sync.WaitGroup
+}
+
+func (j *journal) open(settings acp.Settings, resumed bool) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	transcript, err := state.OpenTranscript(j.record.Name, settings.AgentCmd)
+	if err != nil {
+		return err
+	}
+	verb := "started a new conversation"
+	if resumed && settings.SessionID == j.record.SessionID {
+		verb = "resumed the conversation"
+	}
+	j.record.Settings = settings
+	if j.save(); j.unsaved != nil {
+		_ = transcript.Close()
+		return j.unsaved
+	}
+	j.transcript = transcript
+	j.notice(fmt.Sprintf("%s %s, under the %s policy", verb, settings.SessionID, settings.Policy))
+	for _, e := range j.early {
+		j.write(e)
+	}
+	j.early = nil
+	return nil
+}
+
+func (j *journal) save() {
+	j.record.Updated = time.Now()
+	j.unsaved = state.Save(j.record)
+}
+
+func (j *journal) write(e acp.Event) { j.lost = cmp.Or(j.lost, j.transcript.Append(e)) }
+
+func (j *journal) notice(text string) {
+	j.write(acp.Event{Time: time.Now(), Type: acp.EventNotice, Text: text})
+}
+
+func (j *journal) add(e acp.Event) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.transcript == nil {
+		if len(j.early) < mostEarly {
+			j.early = append(j.early, e)
+		}
+		return
+	}
+	if e.Type == acp.EventPrompt && !j.record.Prompted {
+		j.record.Prompted = true
+		j.save()
+	}
+	j.write(e)
+	if j.watcher != nil {
+		j.watcher(e)
+	}
+}
+
+// watch hands each event to a function that does not block, once it is in the transcript.
+func (j *journal) watch(watcher func(acp.Event)) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.watcher = watcher
+}
+
+// settle saves what a turn or a command changed, and reports what could not be written.
+func (j *journal) settle(now acp.Settings) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	was := j.record.Settings
+	if j.unsaved != nil || now.Policy != was.Policy || now.Model != was.Model || now.SessionID != was.SessionID || now.Prompted != was.Prompted {
+		j.record.Settings = now
+		j.save()
+	}
+	// No client waits for the disk.
+	transcript := j.transcript
+	j.syncing.Go(func() { _ = transcript.Sync() })
+	err := cmp.Or(j.unsaved, j.lost)
+	if j.lost = nil; err != nil {
+		return fmt.Errorf("the agent did as asked, but that was not saved: %w; fix that, and the session goes on", err)
+	}
+	return nil
+}
+
+func (j *journal) state() (state.Record, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.record, cmp.Or(j.unsaved, j.lost)
+}
+
+func (j *journal) close(why string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.unsaved != nil {
+		j.save()
+	}
+	j.notice(why)
+	j.syncing.Wait()
+	_ = j.transcript.Close()
+}
