@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -18,7 +17,6 @@ import (
 	"github.com/cursorkit/cursorkit/internal/agent/adapter"
 	"github.com/cursorkit/cursorkit/internal/agent/runner"
 	"github.com/cursorkit/cursorkit/internal/report"
-	"github.com/cursorkit/cursorkit/internal/textfile"
 )
 
 func agentRunCommand() *cli.Command {
@@ -116,26 +114,13 @@ func agentRequest(c *cli.Context) (string, error) {
 	if request != "-" && (c.NArg() > 0 || term.IsTerminal(int(os.Stdin.Fd()))) {
 		return request, nil
 	}
-	var data []byte
-	done := make(chan error, 1)
-	go func() { // a read cannot be interrupted
-		var err error
-		data, err = io.ReadAll(io.LimitReader(os.Stdin, maxAgentPrompt+1))
-		done <- err
-	}()
-	select {
-	case <-c.Done():
-		return "", c.Err()
-	case err := <-done:
-		file, notText := textfile.Decode("stdin", data)
+	return readPrompt(c, "stdin", func() ([]byte, error) {
+		data, err := io.ReadAll(io.LimitReader(os.Stdin, maxAgentPrompt+1))
 		if len(data) > maxAgentPrompt {
 			err = fmt.Errorf("it is past the limit of %d MiB. Put it in a file, and ask the agent to read that", maxAgentPrompt>>20)
 		}
-		if err = cmp.Or(err, notText); err != nil {
-			return "", fmt.Errorf("cannot read the prompt on stdin: %w", err)
-		}
-		return file.Body(), nil
-	}
+		return data, err
+	})
 }
 
 // maxAgentPrompt leaves room for the agent to echo the prompt, escaped, on one line.

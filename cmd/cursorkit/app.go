@@ -45,6 +45,7 @@ func commands() []*cli.Command {
 		execCommand(),
 		agentCommand(),
 		loopCommand(),
+		acpCommand(),
 
 		completionCommand(),
 		completeCommand(),

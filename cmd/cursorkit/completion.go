@@ -67,10 +67,7 @@ func candidates(before []string, current string) (found []string) {
 	if slices.Contains(before, "--") {
 		return nil
 	}
-	command := &cli.Command{Subcommands: commands(), Flags: []cli.Flag{cli.VersionFlag}}
-	for len(before) > 0 && command.Command(before[0]) != nil {
-		command, before = command.Command(before[0]), before[1:]
-	}
+	command, _, before := findCommand(&cli.Command{Subcommands: commands(), Flags: []cli.Flag{cli.VersionFlag}}, before)
 	if len(before) > 0 {
 		last := before[len(before)-1]
 		if flag := strings.TrimLeft(last, "-"); flag != last && takesValue(command, flag) {
@@ -90,6 +87,8 @@ func candidates(before []string, current string) (found []string) {
 		return ruleIDs()
 	case command.Name == "completion":
 		return shells()
+	case command.Name == "set-policy":
+		return acpPolicies()
 	default:
 		for _, sub := range command.VisibleCommands() {
 			found = append(found, sub.Name)
@@ -108,6 +107,8 @@ func flagValues(command, flag string) []string {
 		return networkModes()
 	case "exec auto-run":
 		return autoRunModes()
+	case "start policy":
+		return acpPolicies()
 	case "test runtime":
 		return runtimes()
 	case "test builder", "build builder", "publish builder":

@@ -16,20 +16,13 @@ import (
 // urfave/cli stops reading flags at the first argument. What follows "--" is
 // not touched.
 func flagsFirst(app *cli.App, args []string) []string {
-	var command *cli.Command
-	next := 1
-	for choices := app.Commands; next < len(args); next++ {
-		i := slices.IndexFunc(choices, func(c *cli.Command) bool { return c.HasName(args[next]) })
-		if i < 0 {
-			break
-		}
-		command, choices = choices[i], choices[i].Subcommands
-	}
-	if command == nil || command.SkipFlagParsing || len(command.Subcommands) > 0 {
+	command, path, rest := findCommand(&cli.Command{Subcommands: app.Commands}, args[1:])
+	if command.SkipFlagParsing || len(command.Subcommands) > 0 {
 		return args
 	}
-	ordered, operands := slices.Clone(args[:next]), []string{"--"}
-	for ; next < len(args); next++ {
+	ordered, operands := slices.Concat(args[:1], path), []string{"--"}
+	args = rest
+	for next := 0; next < len(args); next++ {
 		switch arg := args[next]; {
 		case arg == "--":
 			return slices.Concat(ordered, operands, args[next+1:])
@@ -47,6 +40,26 @@ func flagsFirst(app *cli.App, args []string) []string {
 		}
 	}
 	return slices.Concat(ordered, operands)
+}
+
+// findCommand follows the names of subcommands. A group's flag that stands among
+// them, as in "acp --name N stop", is left for the subcommand, with the rest.
+func findCommand(command *cli.Command, args []string) (found *cli.Command, path, rest []string) {
+	for len(args) > 0 && len(command.Subcommands) > 0 {
+		flag, _, hasValue := strings.Cut(args[0], "=")
+		isFlag := strings.HasPrefix(flag, "-") && takesValue(command, strings.TrimLeft(flag, "-"))
+		switch sub := command.Command(args[0]); {
+		case sub != nil:
+			command, path, args = sub, append(path, args[0]), args[1:]
+		case isFlag && hasValue:
+			rest, args = append(rest, args[0]), args[1:]
+		case isFlag && len(args) > 1:
+			rest, args = append(rest, args[:2]...), args[2:]
+		default:
+			return command, path, append(rest, args...)
+		}
+	}
+	return command, path, append(rest, args...)
 }
 
 func takesValue(command *cli.Command, name string) bool {

@@ -48,13 +48,17 @@ func (t *Transcript) Event(event agent.Event) error {
 	return t.err
 }
 
-func (t *Transcript) prose(event agent.Event) {
-	// A tab is harmless, and code needs it.
-	cells := strings.Split(event.Text, "\t")
+// cleanProse is CleanLines, but keeps tabs, which are harmless and which code needs.
+func cleanProse(text string) string {
+	cells := strings.Split(text, "\t")
 	for i, cell := range cells {
 		cells[i] = CleanLines(cell)
 	}
-	text := strings.Join(cells, "\t")
+	return strings.Join(cells, "\t")
+}
+
+func (t *Transcript) prose(event agent.Event) {
+	text := cleanProse(event.Text)
 	if !event.Continues {
 		t.EndLine()
 	}
@@ -120,6 +124,14 @@ func (t *Transcript) EndLine() {
 		t.write("\n")
 	}
 	t.midLine = false
+}
+
+// chunk writes text that may stop in the middle of a line.
+func (t *Transcript) chunk(text string) {
+	if text != "" {
+		t.write(text)
+		t.midLine = !strings.HasSuffix(text, "\n")
+	}
 }
 
 func (t *Transcript) line(text string) {

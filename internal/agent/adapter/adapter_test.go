@@ -69,7 +69,7 @@ func TestBadConfigs(t *testing.T) {
 		`{"env": {"A=hunter2": ""}}`:          "name of a variable",
 		`{"env": {"A": {"type": "hunter2"}}}`: "env.A: it must be",
 		`{"adapterType": "codex_local"}`:      `only "cursor"`,
-		`{"adapterType": "paperclip_runner", "adapterConfig": {"model": "m 1"}}`:           "acp start --policy full --model 'm 1'\nbut this version of cursorkit has no acp command",
+		`{"adapterType": "paperclip_runner", "adapterConfig": {"model": "m 1"}}`:           "acp start --policy full --model 'm 1'\nand talk to it with",
 		`{"adapterType": "paperclip_runner", "adapterConfig": {"acpxSessionMode": "ask"}}`: "--policy readonly\n",
 	} {
 		_, err := parse(&textfile.File{Name: "c.json", Text: text}, func(string) {})

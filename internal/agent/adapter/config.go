@@ -212,6 +212,6 @@ func pointToACP(f *fields) error {
 	if model := f.text("model"); model != "" {
 		start = append(start, "--model", model)
 	}
-	return fmt.Errorf("paperclip_runner holds a conversation over ACP, which 'agent run' does not. It matches\n  %s\n"+
-		`but this version of cursorkit has no acp command. For one headless turn, set adapterType to "cursor"`, words.Shell(start))
+	return fmt.Errorf("paperclip_runner holds a conversation over ACP, which 'agent run' does not. Start one with\n  %s\n"+
+		`and talk to it with 'cursorkit acp prompt'. For one headless turn, set adapterType to "cursor"`, words.Shell(start))
 }

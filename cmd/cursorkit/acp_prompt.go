@@ -1,0 +1,89 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cursorkit/cursorkit/internal/acp/daemon"
+	"github.com/cursorkit/cursorkit/internal/agent/adapter"
+	"github.com/cursorkit/cursorkit/internal/report"
+)
+
+func acpPromptCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "prompt",
+		Usage:     "send a prompt, and print the answer",
+		ArgsUsage: "TEXT… | - | --file PATH",
+		Description: `Only the answer goes to stdout. What the agent was refused, or ran without asking,
+is noted on stderr.
+
+Examples:
+   cursorkit acp prompt "Is this safe to call twice?" --attach lock.go
+   git diff | cursorkit acp prompt - --json --timeout 5m`,
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "file", Usage: "read the prompt from `PATH`", TakesFile: true},
+			&cli.StringSliceFlag{Name: "attach", KeepSpace: true, Usage: "add the file at `PATH` to the prompt", TakesFile: true},
+			switchFlag("stream", "show the text on stderr as it comes"),
+			&cli.StringFlag{Name: "timeout", Value: "30m", DefaultText: "30m", Usage: "cancel the turn after `TIME`: seconds, the likes of 10m, or 0 for never"},
+			jsonFlag(),
+		},
+		Action: acpPrompt,
+	}
+}
+
+func acpPrompt(c *cli.Context) error {
+	name, err := acpName(c)
+	if err != nil {
+		return err
+	}
+	timeout, err := adapter.ParseDuration(c.String("timeout"))
+	if err != nil {
+		return usageError(c, "--timeout: %v", err)
+	}
+	text, err := acpPromptText(c)
+	if err != nil {
+		return err
+	}
+	for _, path := range c.StringSlice("attach") {
+		attached, err := attachment(c, path)
+		if err != nil {
+			return fmt.Errorf("cannot attach %q: %w", path, withoutPath(err))
+		}
+		text += "\n\n" + attached
+	}
+
+	turn := report.NewACPTurn(c.App.ErrWriter, c.Bool("stream"))
+	outcome, err := daemon.Prompt(c.Context, name, text, timeout, turn.Event)
+	if err == nil && outcome.Failure != nil {
+		err = outcome.Failure
+	}
+	return cmp.Or(turn.End(c.App.Writer, outcome, err != nil, c.Bool("json")), err)
+}
+
+func acpPromptText(c *cli.Context) (text string, err error) {
+	switch text = strings.Join(c.Args().Slice(), " "); {
+	case c.IsSet("file") && c.NArg() > 0:
+		return "", usageError(c, "give the prompt as text or with --file, not both. --attach adds a file to text")
+	case text == "-" || c.String("file") == "-":
+		text, err = readPrompt(c, "stdin", func() ([]byte, error) { return io.ReadAll(os.Stdin) })
+	case c.IsSet("file"):
+		path := c.String("file")
+		text, err = readPrompt(c, fmt.Sprintf("%q", path), func() ([]byte, error) { return os.ReadFile(path) })
+	}
+	if err != nil {
+		return "", err
+	}
+	if strings.TrimSpace(text) == "" {
+		return "", usageError(c, "the prompt is empty: give it as text, as - for stdin, or with --file")
+	}
+	if !utf8.ValidString(text) {
+		tell(c, "the prompt has bytes that are not UTF-8; the agent gets %c for each", utf8.RuneError)
+	}
+	return text, nil
+}

@@ -1,0 +1,132 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cursorkit/cursorkit/internal/acp"
+	"github.com/cursorkit/cursorkit/internal/acp/daemon"
+	"github.com/cursorkit/cursorkit/internal/agent/adapter"
+	"github.com/cursorkit/cursorkit/internal/report"
+)
+
+const modeMapVariable = "CURSOR_ACP_MODE_MAP"
+
+func acpPolicies() []string {
+	return []string{string(acp.ReadOnly), string(acp.Edit), string(acp.Full)}
+}
+
+// acpAgentFlags say which agent runs, and where.
+func acpAgentFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "cwd", Usage: "work in `DIR`, not in the current directory", TakesFile: true},
+		&cli.StringFlag{Name: "agent-cmd", Usage: "run `CMD` in place of cursor-agent acp", Hidden: true},
+		&cli.StringFlag{Name: "mode-map", Usage: "name another agent's modes, as `readonly=ID,edit=ID,full=ID` (or set " + modeMapVariable + ")"},
+		switchFlag("no-confine", "do not mount the workspace read-only under readonly"),
+		&cli.StringSliceFlag{Name: "writable", KeepSpace: true, Usage: "let a confined agent keep its state in `DIR`", TakesFile: true},
+		jsonFlag(),
+	}
+}
+
+func acpStartCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "start",
+		Usage: "start a session in the background",
+		Description: `Under readonly the agent may read, under edit it may change files too, and under
+full it may run commands. --resume restores a session's policy and model; flags beat them.
+
+Examples:
+   cursorkit acp start
+   cursorkit acp start --name fix --policy edit --model composer-2.5
+   cursorkit acp start --name fix --resume`,
+		Flags: append([]cli.Flag{
+			&cli.StringFlag{Name: "policy", DefaultText: string(acp.ReadOnly), Usage: "answer the agent's requests by `POLICY`: readonly, edit or full"},
+			&cli.StringFlag{Name: "model", DefaultText: "the agent's", Usage: "use the model `NAME`, as 'acp models' lists it"},
+			switchFlag("resume", "go on with the saved conversation"),
+			&cli.StringFlag{Name: "idle-exit", DefaultText: "8h", Usage: "stop after `DURATION` with no turn"},
+		}, acpAgentFlags()...),
+		Action: onSession(0, acpStart),
+	}
+}
+
+func acpStart(c *cli.Context, name string) (err error) {
+	opts := daemon.StartOptions{Name: name, Resume: c.Bool("resume"), Version: version()}
+	if opts.Settings, err = acpSettings(c); err != nil {
+		return err
+	}
+	if c.IsSet("idle-exit") {
+		if opts.IdleExit, err = adapter.ParseDuration(c.String("idle-exit")); err != nil || opts.IdleExit == 0 {
+			return usageError(c, "--idle-exit takes seconds above 0, or the likes of 2h, not %q", c.String("idle-exit"))
+		}
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return fmt.Errorf("cannot find this program, to start the daemon: %w", err)
+	}
+	opts.Argv = []string{self, "acp", acpServe}
+	info, err := daemon.Start(c.Context, opts)
+	if err != nil {
+		return err
+	}
+	if c.IsSet("cwd") && info.Workspace != opts.Settings.Workspace {
+		tell(c, "--cwd has no effect: a resumed session stays in %s", info.Workspace)
+	}
+	return report.ACPStatus(c.App.Writer, info, c.Bool("json"))
+}
+
+// acpSettings leaves zero what was not asked for, so that a saved record can fill it in.
+func acpSettings(c *cli.Context) (s acp.Settings, err error) {
+	s.Model, s.NoConfine = c.String("model"), c.Bool("no-confine")
+	if c.IsSet("policy") {
+		if s.Policy, err = acp.ParsePolicy(c.String("policy")); err != nil {
+			return s, usageError(c, "%v", err)
+		}
+	}
+	origin, modes := modeMapVariable, os.Getenv(modeMapVariable)
+	if c.IsSet("mode-map") {
+		origin, modes = "--mode-map", c.String("mode-map")
+	}
+	if modes != "" {
+		if s.ModeMap, err = acp.ParseModeMap(modes); err != nil {
+			return s, usageError(c, "%s: %v", origin, err)
+		}
+	}
+	if c.IsSet("agent-cmd") {
+		if s.AgentCmd, err = agentArgv(c.String("agent-cmd")); err != nil {
+			return s, usageError(c, "--agent-cmd: %v", err)
+		}
+	}
+	for _, named := range c.StringSlice("writable") {
+		if named == "" { // an unset variable must not open up the current directory
+			return s, usageError(c, "--writable is empty: name a directory")
+		}
+		dir, err := physicalPath(named)
+		if err != nil {
+			return s, fmt.Errorf("cannot make %q writable: %w. Create it first", named, withoutPath(err))
+		}
+		s.Writable = append(s.Writable, dir)
+	}
+	s.Workspace, err = acpWorkspace(c)
+	return s, err
+}
+
+func acpDoctorCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "doctor",
+		Usage: "check that the agent is installed, logged in and speaks ACP",
+		Description: `Example:
+   cursorkit acp doctor && cursorkit acp start`,
+		Flags: acpAgentFlags(),
+		Action: onSession(0, func(c *cli.Context, _ string) error {
+			settings, err := acpSettings(c)
+			if err != nil {
+				return err
+			}
+			checks, err := acp.Doctor(c.Context, acp.Options{Settings: settings, Version: version()})
+			return cmp.Or(report.ACPChecks(c.App.Writer, checks, err == nil, c.Bool("json")), err)
+		}),
+	}
+}

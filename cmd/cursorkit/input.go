@@ -1,0 +1,47 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cursorkit/cursorkit/internal/textfile"
+)
+
+// readPrompt reads text as any editor or shell saves it.
+func readPrompt(c *cli.Context, source string, read func() ([]byte, error)) (string, error) {
+	data, err := interruptibly(c.Context, read)
+	file, notText := textfile.Decode(source, data)
+	if err = cmp.Or(err, notText); err != nil {
+		return "", fmt.Errorf("cannot read the prompt from %s: %w", source, withoutPath(err))
+	}
+	return file.Body(), nil
+}
+
+// interruptibly gives up on a read when ctx ends. The read itself, of a pipe or a terminal, cannot be stopped.
+func interruptibly(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
+	var data []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		data, err = read()
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case err := <-done:
+		return data, err
+	}
+}
+
+func withoutPath(err error) error {
+	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
+		return withPath.Err
+	}
+	return err
+}

@@ -1,0 +1,106 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/acp"
+	"github.com/cursorkit/cursorkit/internal/secret"
+)
+
+// An ACPTurn shows a turn to the client that prompted it: the answer on stdout, and all else on stderr.
+type ACPTurn struct {
+	stderr *Transcript
+	stream bool
+	began  bool
+}
+
+// NewACPTurn returns an ACPTurn. With stream, it shows text as it comes too.
+func NewACPTurn(stderr io.Writer, stream bool) *ACPTurn {
+	return &ACPTurn{stderr: NewTranscript(stderr, false), stream: stream}
+}
+
+// Event shows what cannot wait for the end of the turn.
+func (t *ACPTurn) Event(event acp.Event) {
+	switch t.began = true; {
+	case event.Type == acp.EventNotice:
+		t.stderr.line(CleanLines(secret.Mask(event.Text)))
+	case event.Type == acp.EventMessage && t.stream:
+		t.stderr.chunk(cleanProse(event.Text))
+	case event.Type == acp.EventTool:
+		t.stderr.EndLine()
+	}
+}
+
+// End writes the answer, and notes what the answer does not show. If the turn
+// failed, the caller says why afterwards.
+func (t *ACPTurn) End(stdout io.Writer, r acp.Result, failed, asJSON bool) (err error) {
+	t.stderr.EndLine()
+	notes := turnNotes(r, failed)
+	switch {
+	case failed && !t.began:
+		return nil
+	case asJSON:
+		r.Failure = nil // the exit code and the message carry it
+		r.Segments, r.ToolCalls, r.RanWithoutPermission = listed(r.Segments), listed(r.ToolCalls), listed(r.RanWithoutPermission)
+		r.Denied, r.Allowed = listed(r.Denied), listed(r.Allowed)
+		err = JSON(stdout, r)
+	default:
+		answer := NewTranscript(stdout, false)
+		if IsTerminal(stdout) {
+			r.Text = cleanProse(r.Text)
+		}
+		answer.chunk(r.Text)
+		answer.EndLine()
+		err = answer.err
+	}
+	for _, note := range notes {
+		t.stderr.line(note)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write the answer: %w. 'cursorkit acp transcript' has it", err)
+	}
+	return nil
+}
+
+func turnNotes(r acp.Result, failed bool) (notes []string) {
+	for _, denial := range r.Denied {
+		label := "denied: "
+		if denial.Kind == "switch_mode" {
+			label = "denied mode drift: "
+		}
+		notes = append(notes, label+decisionLine(denial))
+	}
+	for _, call := range r.RanWithoutPermission {
+		notes = append(notes, "ran without permission: "+summary(cmp.Or(call.Command, call.Title)))
+	}
+	// The failure may quote it already.
+	if late := strings.TrimSpace(r.PostText); late != "" && (r.Failure == nil || !strings.Contains(r.Failure.Message, late)) {
+		notes = append(notes, "after the turn ended, the agent said: "+CleanLines(secret.Mask(late)))
+	}
+	switch {
+	case failed:
+	case r.StopReason == "cancelled" && len(r.Denied) > 0:
+		notes = append(notes, "the turn was cancelled, by the policy or by another client")
+	case r.StopReason == "cancelled":
+		notes = append(notes, "the turn was cancelled by another client")
+	case r.StopReason != "end_turn":
+		notes = append(notes, "the agent ended the turn early: "+summary(r.StopReason))
+	case strings.TrimSpace(r.Text) == "":
+		notes = append(notes, "the turn was empty: the agent sent no text")
+	}
+	return notes
+}
+
+func decisionLine(d acp.Decision) string {
+	line := summary(cmp.Or(d.Title, d.Kind))
+	if d.Reason != "" {
+		line += " (" + Clean(secret.Mask(d.Reason)) + ")"
+	}
+	return line
+}
+
+// summary is one short line of what an agent did, fit for a log.
+func summary(text string) string { return headline(secret.Mask(text)) }
