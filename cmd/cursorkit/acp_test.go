@@ -1,0 +1,150 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"pgregory.net/rapid"
+
+	"github.com/cursorkit/cursorkit/internal/agent/adapter"
+	"github.com/cursorkit/cursorkit/internal/testrig"
+	"github.com/cursorkit/cursorkit/internal/testrig/seeded"
+	"github.com/cursorkit/cursorkit/internal/testrig/standin"
+	"github.com/cursorkit/cursorkit/internal/words"
+)
+
+// A standIn is a script's own cursor-agent.
+type standIn struct {
+	testing.TB
+	bin string
+}
+
+func TestACPScripts(t *testing.T) {
+	testrig.NeedLinux(t)
+	params := scriptParams(t, "testdata/acp")
+	common := params.Setup
+	params.Setup = func(env *testscript.Env) error {
+		t := env.T().(testing.TB)
+		agent := standIn{t, standin.Install(t)}
+		env.Values["agent"] = agent
+		env.Setenv("PATH", agent.bin+string(os.PathListSeparator)+env.Getenv("PATH"))
+		env.Setenv("CURSOR_ACP_RUNTIME_DIR", filepath.Join(t.TempDir(), "run"))
+		env.Defer(func() { stopSessions(env) })
+		return common(env)
+	}
+	for name, command := range map[string]func(*testscript.TestScript, standIn, []string){
+		"play": play, "hung": waitUntilHung, "prompted": printLastPrompt, "advised": runAdvice,
+	} {
+		params.Cmds[name] = func(ts *testscript.TestScript, _ bool, args []string) { command(ts, ts.Value("agent").(standIn), args) }
+	}
+	testscript.Run(t, params)
+}
+
+// stopSessions ends the daemons that a script left.
+func stopSessions(env *testscript.Env) {
+	sessions, _ := os.ReadDir(env.Getenv("CURSOR_ACP_RUNTIME_DIR"))
+	for _, session := range sessions {
+		stop := exec.Command("cursorkit", "acp", "stop", "--name", session.Name())
+		stop.Env = env.Vars
+		_ = stop.Run() // it may be stopped already, and the stand-in reports what is left
+	}
+}
+
+// play JSON sets what the agent does.
+func play(ts *testscript.TestScript, agent standIn, args []string) {
+	var scenario standin.Scenario
+	ts.Check(json.Unmarshal([]byte(args[0]), &scenario.ACP))
+	standin.Play(agent, agent.bin, scenario)
+}
+
+// hung waits until a turn hangs.
+func waitUntilHung(ts *testscript.TestScript, agent standIn, _ []string) {
+	for deadline := time.Now().Add(time.Minute); !standin.Hung(agent.bin); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			ts.Fatalf("the turn never hung")
+		}
+	}
+}
+
+// prompted prints the last prompt that the agent got.
+func printLastPrompt(ts *testscript.TestScript, agent standIn, _ []string) {
+	var params struct{ Prompt []struct{ Text string } }
+	sent := standin.Sent(agent, agent.bin, "session/prompt")
+	ts.Check(json.Unmarshal(sent[len(sent)-1].Params, &params))
+	_, err := ts.Stdout().Write([]byte(params.Prompt[0].Text + "\n"))
+	ts.Check(err)
+}
+
+// advised CONFIG runs the command that agent run advises for a config.
+func runAdvice(ts *testscript.TestScript, _ standIn, args []string) {
+	_, advice := adapter.Load(ts.MkAbs(args[0]), func(string) {})
+	if advice == nil {
+		ts.Check(errors.New("the config was accepted"))
+		return
+	}
+	ts.Check(ts.Exec("sh", "-c", strings.Split(advice.Error(), "\n")[1]))
+}
+
+func TestACPHelpHasExamples(t *testing.T) {
+	for _, command := range acpCommand().VisibleCommands() {
+		if _, examples, _ := strings.Cut(command.Description, "Example"); !strings.Contains(examples, "cursorkit acp "+command.Name) {
+			t.Errorf("%s has no example", command.Name)
+		}
+	}
+}
+
+func TestSplitWords(t *testing.T) {
+	for line, want := range map[string][]string{
+		` node  agent.js --acp `:      {"node", "agent.js", "--acp"},
+		`"my agent" a\ b '' 'x"$y'`:   {"my agent", "a b", "", `x"$y`},
+		`a "b\"\n\$" c\\d *.js {a,b}`: {"a", `b"\n$`, `c\d`, "*.js", "{a,b}"},
+		`~/bin/a '~/b' c~/`:           {"/home/me/bin/a", "~/b", "c~/"},
+		`a | b`:                       nil,
+		`a; b`:                        nil,
+		`a > b`:                       nil,
+		`a "b`:                        nil,
+		`a $HOME`:                     nil,
+		`a "$(id)"`:                   nil,
+		"a `id`":                      nil,
+	} {
+		if got, err := splitWords(line, "/home/me"); !slices.Equal(got, want) || (err != nil) != (want == nil) {
+			t.Errorf("%s gives %q, %v; want %q", line, got, err, want)
+		}
+	}
+}
+
+func TestSplitWordsUndoesQuoting(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		argv := rapid.SliceOfN(rapid.StringOf(rapid.RuneFrom([]rune("ab é\n'\"\\$`~/#*;="))), 1, 4).Draw(t, "argv")
+		if got, err := splitWords(words.Shell(argv), "/home/me"); err != nil || !slices.Equal(got, argv) {
+			t.Fatalf("%s gives %q, %v", words.Shell(argv), got, err)
+		}
+	})
+}
+
+func FuzzSplitWords(f *testing.F) {
+	f.Add(`~/a "b\"" 'c' d\ e $f`)
+	f.Fuzz(func(t *testing.T, line string) {
+		if argv, err := splitWords(line, "/home/me"); err != nil && argv != nil || len(argv) > len(line) {
+			t.Errorf("%q gives %q, %v", line, argv, err)
+		}
+	})
+}
+
+func TestTextCannotCloseItsFence(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		text := rapid.StringOf(rapid.RuneFrom([]rune("```` \na"))).Draw(t, "text")
+		fence, rest, _ := strings.Cut(fenced(text), "\n")
+		if len(fence) < 3 || strings.Contains(text, fence) || !strings.HasPrefix(rest, text) || !strings.HasSuffix(rest, "\n"+fence) {
+			t.Fatalf("%q gives %q", text, fenced(text))
+		}
+	})
+}
