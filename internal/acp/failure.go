@@ -17,7 +17,7 @@ import (
 const codeAuthRequired = -32000
 
 // errSignedOut is the agent's call to authenticate. signedOut words it for the user.
-var errSignedOut = errors.New("the agent is not logged in")
+var errSignedOut = &Error{Unavailable, "the agent is not logged in"}
 
 func (s *Settings) signedOut() *Error {
 	if s.isCursor() {

@@ -44,6 +44,7 @@ func (c *Conversation) Prompt(ctx context.Context, text string) (Result, error) 
 	// The agent can leave its mode without a word.
 	stopReason, err := stopCancelled, session.setMode(t.ctx)
 	if err == nil && t.ctx.Err() == nil {
+		c.locked(func() { c.status.Mode = cmp.Or(session.wantMode, c.status.Mode) })
 		c.ordered(func() { t.phase = running })
 		stopReason, err = c.converse(t, &session, text)
 	} else {
@@ -74,10 +75,11 @@ func (c *Conversation) Prompt(ctx context.Context, text string) (Result, error) 
 // Cancel ends the turn, whose Prompt then returns the stop reason "cancelled" and no error.
 func (c *Conversation) Cancel() (wasRunning bool) {
 	_, _, t := c.state()
-	if t != nil {
-		t.cancel()
+	if t == nil || t.over.Load() {
+		return false
 	}
-	return t != nil
+	t.cancel()
+	return true
 }
 
 // converse sends the prompt, and waits for the agent to end the turn.
@@ -90,6 +92,9 @@ func (c *Conversation) converse(t *turn, s *session, text string) (stopReason st
 	}()
 	select {
 	case err := <-replied:
+		if t.over.Store(true); t.ctx.Err() != nil {
+			return stopCancelled, err
+		}
 		return reply.StopReason, err
 	case <-t.ctx.Done():
 	}

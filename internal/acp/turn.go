@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -24,6 +25,9 @@ type turn struct {
 	cancel context.CancelFunc
 	// spoke is told of text that comes after the end.
 	spoke chan struct{}
+
+	// over is set once it is too late to cancel.
+	over atomic.Bool
 
 	phase         phase
 	result        Result

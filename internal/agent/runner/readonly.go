@@ -2,6 +2,7 @@ package runner
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -27,6 +28,9 @@ func (c *confined) isReadOnly(path string) bool {
 
 func (c *confined) checkWritable() error {
 	for _, path := range c.Writable {
+		if _, err := os.Stat(path); err != nil {
+			return fmt.Errorf("%s cannot be writable, as it does not exist: create it first", words.Quote(path))
+		}
 		if !filepath.IsAbs(path) || c.isReadOnly(path) {
 			return fmt.Errorf("%s cannot be writable while the workspace is read-only: name an absolute path outside the workspace and its repository", words.Quote(path))
 		}

@@ -1,0 +1,118 @@
+package acp
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/cursorkit/cursorkit/internal/sandbox"
+	"github.com/cursorkit/cursorkit/internal/testrig"
+	"github.com/cursorkit/cursorkit/internal/testrig/standin"
+)
+
+func needConfinement(t *testing.T) {
+	testrig.NeedLinux(t)
+	testrig.Need(t, "bwrap", "git")
+	if err := sandbox.Probe(t.Context()).Err; err != nil && os.Getenv("CURSORKIT_TEST_NO_SKIP") == "" {
+		t.Skip(err)
+	}
+}
+
+func exists(path ...string) bool {
+	_, err := os.Lstat(filepath.Join(path...))
+	return err == nil
+}
+
+func TestConfinementFollowsThePolicy(t *testing.T) {
+	needConfinement(t)
+	for _, place := range []string{"temp", "home", "repository"} {
+		t.Run(place, func(t *testing.T) {
+			bin, guarded := cursor(t), realTemp(t)
+			workspace, git := realTemp(t), guarded
+			switch place {
+			case "home":
+				workspace = os.Getenv("HOME")
+			case "repository":
+				testrig.Git(t, workspace, "init")
+				git, workspace = filepath.Join(workspace, ".git"), filepath.Join(workspace, "sub")
+				check(t, os.Mkdir(workspace, 0o755))
+			}
+			write := func(name string) steps {
+				return steps{{Recall: true, EditSilently: name}, {EditSilently: filepath.Join(git, name)}, {EditSilently: filepath.Join(guarded, name)}}
+			}
+			play(t, bin, standin.ACP{Turns: [][]standin.Step{write("readonly"), write("edit"), write("readonly")}})
+			c := open(t, Options{Settings: Settings{Workspace: workspace, Model: "sonnet-4.6"}, Guarded: []string{guarded}})
+			id, earlier := c.Status().SessionID, []string{}
+			for i, policy := range []Policy{ReadOnly, Edit, ReadOnly} {
+				check(t, c.SetPolicy(t.Context(), policy))
+				r, s := c.say(string(policy)), c.Status()
+				if r.Text != "Earlier: "+strings.Join(earlier, ", ")+"." || len(r.ToolCalls) > 0 || s.SessionID != id || s.Confined != (policy == ReadOnly) || c.Err() != nil {
+					t.Errorf("%+v\n%+v", r, s)
+				}
+				for _, dir := range []string{workspace, git, guarded} {
+					if exists(dir, string(policy)) != (policy == Edit) {
+						t.Errorf("%s: wrong about writing in %s", policy, dir)
+					}
+				}
+				if m := standin.Sent(t, bin, "session/prompt")[i]; !strings.HasPrefix(m.Model, "sonnet") || m.Mode != s.Mode {
+					t.Errorf("%s: in %s with %s", policy, m.Mode, m.Model)
+				}
+				earlier = append(earlier, string(policy))
+			}
+		})
+	}
+}
+
+func TestFailedRestartKeepsTheConversation(t *testing.T) {
+	needConfinement(t)
+	bin := cursor(t)
+	play(t, bin, standin.ACP{RefuseMode: "ask", Turns: [][]standin.Step{{{Recall: true}}}})
+	c := open(t, Options{Settings: Settings{Policy: Edit}})
+	c.say("one")
+	wantError(t, c.SetPolicy(t.Context(), ReadOnly), Failed, "still edit", "refused the mode")
+	if r, s := c.say("two"), c.Status(); r.Text != "Earlier: one." || s.Policy != Edit || s.Confined {
+		t.Errorf("%+v\n%+v", r, s)
+	}
+	play(t, bin, standin.ACP{Forget: true})
+	wantError(t, c.SetPolicy(t.Context(), ReadOnly), Failed, "neither")
+	<-c.Done()
+}
+
+func TestAnotherAgentConfined(t *testing.T) {
+	needConfinement(t)
+	bin, workspace := cursor(t), realTemp(t)
+	testrig.WriteFile(t, filepath.Join(workspace, "tools", "codex-acp"), "#!/bin/sh\nCURSOR_CONFIG_DIR=$HOME/.codex exec cursor-agent acp\n")
+	check(t, os.Chmod(filepath.Join(workspace, "tools", "codex-acp"), 0o755))
+	play(t, bin, standin.ACP{NoLoad: true, Bare: true, Turns: [][]standin.Step{{{EditSilently: "a", ClientWrite: "b"}}}})
+	settings := Settings{Workspace: workspace, AgentCmd: []string{"tools/codex-acp"}, Writable: []string{filepath.Dir(workspace)}}
+	c := open(t, Options{Settings: settings})
+	if r := c.say("go"); len(r.Denied) != 1 || exists(workspace, "a") || exists(workspace, "b") || !exists(os.Getenv("HOME"), ".codex") {
+		t.Errorf("%+v", r)
+	}
+	wantError(t, c.SetPolicy(t.Context(), Full), Failed, "lacks session/load", "acp start --policy full")
+	if s := c.Status(); !s.Confined || s.Policy != ReadOnly || c.Err() != nil {
+		t.Errorf("%+v", s)
+	}
+
+	link := filepath.Join(realTemp(t), "link")
+	check(t, os.Symlink(filepath.Join(workspace, "tools"), link))
+	for _, path := range []string{workspace, link} {
+		settings.Writable = []string{path}
+		if _, err := Open(t.Context(), Options{Settings: settings}); err == nil || !strings.Contains(err.Error(), "cannot be writable") {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+}
+
+func TestWithoutConfinement(t *testing.T) {
+	t.Setenv("PATH", "")
+	opts := (&script{}).options(ReadOnly)
+	opts.NoConfine = false
+	if sandbox.Probe(t.Context()).Err == nil {
+		opts.NoConfine = true // bubblewrap is found without PATH
+	}
+	if s := open(t, opts).Status(); s.Confined || !strings.Contains(s.WhyUnconfined, "confinement") {
+		t.Errorf("%+v", s)
+	}
+}
