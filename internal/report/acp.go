@@ -16,7 +16,7 @@ import (
 
 // ACPStatus writes what is known of a session, whether it runs or not.
 func ACPStatus(w io.Writer, info daemon.Info, asJSON bool) error {
-	info = presentable(info)
+	info.Models = listed(info.Models)
 	if asJSON {
 		return JSON(w, info)
 	}
@@ -71,16 +71,7 @@ func sessionState(info daemon.Info) string {
 	return "stopped"
 }
 
-// presentable masks secrets in the agent's command, and gives JSON a list in place of null.
-func presentable(info daemon.Info) daemon.Info {
-	info.AgentCmd = slices.Clone(info.AgentCmd)
-	for i, arg := range info.AgentCmd {
-		info.AgentCmd[i] = secret.Mask(arg)
-	}
-	info.Models = listed(info.Models)
-	return info
-}
-
+// listed gives JSON an empty list in place of null.
 func listed[T any](items []T) []T {
 	if items == nil {
 		return []T{}
@@ -90,16 +81,15 @@ func listed[T any](items []T) []T {
 
 // ACPSessions writes a line for each session.
 func ACPSessions(w io.Writer, sessions []daemon.Info, asJSON bool) error {
-	shown, rows := []daemon.Info{}, [][]string{{"NAME", "STATE", "POLICY", "MODEL", "WORKSPACE"}}
-	for _, info := range sessions {
-		shown = append(shown, presentable(info))
-		rows = append(rows, []string{info.Name, sessionState(info), cmp.Or(string(info.Policy), "-"), cmp.Or(info.Model, "-"), cmp.Or(info.Workspace, "-")})
-	}
 	switch {
 	case asJSON:
-		return JSON(w, shown)
-	case len(shown) == 0:
+		return JSON(w, listed(sessions))
+	case len(sessions) == 0:
 		return nil
+	}
+	rows := [][]string{{"NAME", "STATE", "POLICY", "MODEL", "WORKSPACE"}}
+	for _, info := range sessions {
+		rows = append(rows, []string{info.Name, sessionState(info), cmp.Or(string(info.Policy), "-"), cmp.Or(info.Model, "-"), cmp.Or(info.Workspace, "-")})
 	}
 	return columns(w, rows)
 }

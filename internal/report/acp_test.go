@@ -156,3 +156,12 @@ func TestACPTurnNotesLateText(t *testing.T) {
 		t.Errorf("got %q and %q, %v", &stdout, &stderr, err)
 	}
 }
+
+func TestACPTurnKeepsWhatItHeardIfNoResultComes(t *testing.T) {
+	var stdout, stderr strings.Builder
+	turn := NewACPTurn(&stderr, false)
+	turn.Event(acp.Event{Type: acp.EventMessage, Text: "Half"})
+	if err := turn.End(&stdout, acp.Result{}, true, false); err != nil || stdout.String() != "Half\n" || stderr.Len() > 0 {
+		t.Errorf("got %q and %q, %v", &stdout, &stderr, err)
+	}
+}

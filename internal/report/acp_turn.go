@@ -15,6 +15,8 @@ type ACPTurn struct {
 	stderr *Transcript
 	stream bool
 	began  bool
+	// heard stands in for the result if the daemon dies before it sends one.
+	heard strings.Builder
 }
 
 // NewACPTurn returns an ACPTurn. With stream, it shows text as it comes too.
@@ -27,8 +29,11 @@ func (t *ACPTurn) Event(event acp.Event) {
 	switch t.began = true; {
 	case event.Type == acp.EventNotice:
 		t.stderr.line(CleanLines(secret.Mask(event.Text)))
-	case event.Type == acp.EventMessage && t.stream:
-		t.stderr.chunk(cleanProse(event.Text))
+	case event.Type == acp.EventMessage:
+		t.heard.WriteString(event.Text)
+		if t.stream {
+			t.stderr.chunk(cleanProse(event.Text))
+		}
 	case event.Type == acp.EventTool:
 		t.stderr.EndLine()
 	}
@@ -38,6 +43,9 @@ func (t *ACPTurn) Event(event acp.Event) {
 // failed, the caller says why afterwards.
 func (t *ACPTurn) End(stdout io.Writer, r acp.Result, failed, asJSON bool) (err error) {
 	t.stderr.EndLine()
+	if r.Text == "" && t.heard.Len() > 0 {
+		r.Text, r.Segments = t.heard.String(), []string{t.heard.String()}
+	}
 	notes := turnNotes(r, failed)
 	switch {
 	case failed && !t.began:

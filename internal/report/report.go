@@ -17,6 +17,7 @@ import (
 func Clean(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
+		case ' ' <= r && r <= '~': // nearly all text, and the tables below are slow
 		case r == '\t':
 			return ' '
 		case unicode.IsControl(r), unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
