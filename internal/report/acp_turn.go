@@ -26,15 +26,16 @@ func NewACPTurn(stderr io.Writer, stream bool) *ACPTurn {
 
 // Event shows what cannot wait for the end of the turn.
 func (t *ACPTurn) Event(event acp.Event) {
-	switch t.began = true; {
-	case event.Type == acp.EventNotice:
+	t.began = true
+	switch event.Type {
+	case acp.EventNotice:
 		t.stderr.line(CleanLines(secret.Mask(event.Text)))
-	case event.Type == acp.EventMessage:
+	case acp.EventMessage:
 		t.heard.WriteString(event.Text)
 		if t.stream {
 			t.stderr.chunk(cleanProse(event.Text))
 		}
-	case event.Type == acp.EventTool:
+	case acp.EventTool:
 		t.stderr.EndLine()
 	}
 }
