@@ -21,7 +21,6 @@ func (s *server) answer(ctx context.Context, conn *net.UnixConn) {
 		<-s.session.closed
 		_ = conn.SetWriteDeadline(time.Now().Add(partingWait))
 	})()
-	confined := insideSandbox(peer(conn))
 	out := newOutbox(conn)
 	var req request
 	var r reply
@@ -31,8 +30,6 @@ func (s *server) answer(ctx context.Context, conn *net.UnixConn) {
 		err = errEnding
 	case unread != nil || req.Version != wireVersion:
 		err = errOtherVersion
-	case confined:
-		err = errors.New("the daemon takes no commands from inside a sandbox or container that it is outside of")
 	default:
 		asked, left := context.WithCancelCause(context.WithoutCancel(ctx))
 		defer left(nil)
@@ -45,7 +42,7 @@ func (s *server) answer(ctx context.Context, conn *net.UnixConn) {
 		r, err = s.session.do(asked, req, out)
 	}
 	r.Final, r.Error = true, onWire(err)
-	if req.Op != opPrompt && req.Op != opCancel && !confined || s.session.lost() {
+	if req.Op != opPrompt && req.Op != opCancel || s.session.lost() {
 		r.Info = s.session.info()
 	}
 	if s.session.lost() {

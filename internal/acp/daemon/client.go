@@ -180,7 +180,9 @@ func connect(ctx context.Context, name string) (conn *net.UnixConn, err error) {
 			if err = checkRuntimeDir(h.dir); err != nil {
 				break
 			}
-			if conn, dialErr = h.dial(); dialErr != nil {
+			if conn, dialErr = h.dial(); errors.Is(dialErr, fs.ErrPermission) {
+				err = fmt.Errorf("cannot reach the daemon of session %s: %w; run this outside of any sandbox", name, bare(dialErr))
+			} else if dialErr != nil {
 				// Its socket was deleted or replaced, and it can make another.
 				_ = h.signal(relisten)
 				return false

@@ -94,6 +94,7 @@ func checkPrivate(dir string) error {
 }
 
 // guarded lists what a confined agent must not change: every session's record, socket and locks.
+// The sandbox itself keeps it from connecting.
 func guarded(dir string) (paths []string) {
 	records, _ := state.Root()
 	for _, path := range []string{records, filepath.Dir(dir), fallbackRoot()} {

@@ -30,9 +30,6 @@ func shortcut(dir string) (path string, release func(), err error) {
 	return path, release, nil
 }
 
-// insideSandbox is false, since no agent is confined here.
-func insideSandbox(int) bool { return false }
-
 // descendants includes pid. They are only waited for, so a pid that is reused does no harm.
 func descendants(pid int) []int {
 	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")

@@ -28,17 +28,6 @@ func shortcut(dir string) (path string, release func(), err error) {
 	return fmt.Sprint("/proc/self/fd/", f.Fd()), func() { _ = f.Close() }, nil
 }
 
-// insideSandbox reports whether a process is in a pid namespace below ours, as every confined agent
-// is. A read-only mount does not keep it from a socket, through which it could change its own policy.
-// One that has gone by the time we look counts as inside.
-func insideSandbox(pid int) bool {
-	if pid == 0 {
-		return false
-	}
-	ours, theirs := len(statusField(os.Getpid(), "NSpid")), len(statusField(pid, "NSpid"))
-	return ours > 0 && (theirs == 0 || theirs > ours)
-}
-
 func statusField(pid int, name string) []string {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	_, rest, _ := strings.Cut(string(status), "\n"+name+":")

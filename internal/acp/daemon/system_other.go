@@ -22,6 +22,5 @@ func isolate() *syscall.SysProcAttr           { return nil }
 func inheritedPipe(int) *os.File              { return nil }
 func peer(*net.UnixConn) int                  { return 0 }
 func shortcut(string) (string, func(), error) { return "", nil, errUnsupported }
-func insideSandbox(int) bool                  { return false }
 func descendants(int) []int                   { return nil }
 func anyRunning([]int) bool                   { return false }
