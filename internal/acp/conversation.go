@@ -151,14 +151,23 @@ func (c *Conversation) restart(ctx context.Context, running *link, old, next Sta
 		return &Error{Failed, fmt.Sprintf(`cannot change from %s to %s: a read-only mount starts and ends with the agent, and this one lacks session/load, so a restart would lose the conversation. `+
 			`Run "cursorkit acp stop", then "cursorkit acp start --policy %[2]s" for a new one; one started with --no-confine changes policy freely`, old.Policy, next.Policy)}
 	}
-	running.end(&Error{Failed, "the agent was stopped for a change of policy"})
+	replaced := &Error{Failed, "the agent was stopped for a change of policy"}
+	// Cursor keeps a session on disk, and gets its store to itself. Another agent may offer to load what
+	// it holds only in memory, so it runs on until its successor has the conversation.
+	if old.isCursor() {
+		running.end(replaced)
+	}
 	err := c.launch(ctx, next)
 	if err == nil {
+		running.end(replaced)
 		return nil
 	}
 	if c.life.Err() == nil {
-		// Whoever asked may have given up, but the conversation is still worth saving.
-		again := c.launch(context.WithoutCancel(ctx), old)
+		var again error
+		if running.ended() {
+			// Whoever asked may have given up, but the conversation is still worth saving.
+			again = c.launch(context.WithoutCancel(ctx), old)
+		}
 		if again == nil {
 			return &Error{codeOf(err), fmt.Sprintf("the policy is still %s, as the agent did not restart under %s: %v", old.Policy, next.Policy, err)}
 		}
