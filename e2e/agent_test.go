@@ -100,11 +100,11 @@ func (r *turnRig) lastTurn() (last standin.Call) {
 	return last
 }
 
-func (r *turnRig) until(what string, happened func() bool) {
-	r.Helper()
+func until(t *testing.T, what string, happened func() bool) {
+	t.Helper()
 	for deadline := time.Now().Add(20 * time.Second); !happened(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			r.Fatal("gave up waiting for", what)
+			t.Fatal("gave up waiting for", what)
 		}
 	}
 }
@@ -197,7 +197,7 @@ func TestAgentRunLeavesNoChild(t *testing.T) {
 			r.play(stuck)
 			cmd := r.command("--grace", "0.2", "go")
 			r.start(cmd)
-			r.until("the hang", func() bool { return standin.Hung(r.bin) })
+			until(r.T, "the hang", func() bool { return standin.Hung(r.bin) })
 			_ = cmd.Process.Signal(signal)
 			r.wait(cmd, code)
 		}
@@ -217,10 +217,10 @@ func TestAgentRunInterruptedTwice(t *testing.T) {
 		r.play(standin.Turn{Detach: true, NoResult: true, Hang: true, IgnoreTerm: true})
 		cmd := r.command("--grace", "1h", "go")
 		r.start(cmd)
-		r.until("the hang", func() bool { return standin.Hung(r.bin) })
+		until(r.T, "the hang", func() bool { return standin.Hung(r.bin) })
 		go func() { _ = cmd.Wait() }()
-		r.until("the exit", func() bool { return cmd.Process.Signal(os.Interrupt) != nil })
-		r.until("the agent's end", func() bool { return len(standin.Running(r.bin)) == 0 })
+		until(r.T, "the exit", func() bool { return cmd.Process.Signal(os.Interrupt) != nil })
+		until(r.T, "the agent's end", func() bool { return len(standin.Running(r.bin)) == 0 })
 		if calls := standin.Calls(r, r.bin); r.place == "sbx" && calls[len(calls)-1].Args[0] != "stop" {
 			r.Errorf("the sandbox was left up: the last call is %q", calls[len(calls)-1].Args)
 		}

@@ -15,7 +15,7 @@ func StartBuildKit(t testing.TB, registries ...*Registry) string {
 	t.Helper()
 	Need(t, "buildkitd", "buildctl", "runc")
 	NeedRoot(t)
-	dir := shortTempDir(t)
+	dir := ShortTempDir(t)
 	var config strings.Builder
 	for _, r := range registries {
 		fmt.Fprintf(&config, "[registry.%q]\nhttp = true\n", r.Host)

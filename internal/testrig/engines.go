@@ -15,7 +15,7 @@ import (
 // reach the machine's own. Later entries, such as those of Containers, override it.
 func NoEngines(t testing.TB) []string {
 	t.Helper()
-	dir := shortTempDir(t)
+	dir := ShortTempDir(t)
 	return []string{
 		"DOCKER_HOST=unix://" + filepath.Join(dir, "absent.sock"),
 		"DOCKER_CONFIG=" + dockerConfig(t, "{}"),
@@ -56,7 +56,7 @@ func StartDocker(t testing.TB) string {
 	t.Helper()
 	Need(t, "docker", "dockerd", "unshare")
 	NeedRoot(t)
-	dir := shortTempDir(t)
+	dir := ShortTempDir(t)
 	address := "unix://" + filepath.Join(dir, "docker.sock")
 	// Its own namespaces keep it from the machine's bridges, containerd and Docker settings.
 	const private = `mount -t tmpfs none /run && { [ ! -d /etc/docker ] || mount -t tmpfs none /etc/docker; } && exec "$@"`
@@ -77,7 +77,7 @@ func Containers(t testing.TB, registries ...*Registry) []string {
 	t.Helper()
 	Need(t, "runc")
 	NeedRoot(t)
-	dir := shortTempDir(t)
+	dir := ShortTempDir(t)
 	conf := func(name, format string, args ...any) string {
 		return WriteFile(t, filepath.Join(dir, name), fmt.Sprintf(format, args...))
 	}

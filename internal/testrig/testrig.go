@@ -75,8 +75,8 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// shortTempDir is t.TempDir without the test's name, which can push a socket's path past its limit.
-func shortTempDir(t testing.TB) string {
+// ShortTempDir is t.TempDir without the test's name, which can push a socket's path past its limit.
+func ShortTempDir(t testing.TB) string {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "rig") //nolint:usetesting // see above
 	must(t, err)

@@ -84,7 +84,7 @@ func CursorRequests() []string {
 type Message struct {
 	// Method is set on a request or notification. Answers is set on a response, to the request's method.
 	Method, Answers       string
-	Params, Result, Error json.RawMessage
+	Params, Result, Error json.RawMessage `json:",omitempty"`
 	// Mode and Model are the agent's when the message came. Model is an id, such as "default[]".
 	Mode, Model string
 	// Refused says what was wrong with it, which fails the test.
