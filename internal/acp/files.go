@@ -30,7 +30,7 @@ const (
 )
 
 // forbidden is a refusal of ours, as against a failure of the file system.
-type forbidden string //nolint:errname // it reads well where it is made
+type forbidden string
 
 func (f forbidden) Error() string { return string(f) }
 
@@ -56,7 +56,7 @@ func (s *Settings) locate(path string) (string, error) {
 			return name, nil
 		}
 		// Split, unlike Dir, leaves a ".." for after the link before it.
-		dir, base := filepath.Split(strings.TrimRight(path, `/`+string(filepath.Separator)))
+		dir, base := filepath.Split(strings.TrimRightFunc(path, func(r rune) bool { return r == '/' || r == filepath.Separator }))
 		target, err := os.Readlink(dir + base)
 		switch {
 		case base == "" || base == "..":

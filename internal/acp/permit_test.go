@@ -30,11 +30,11 @@ func FuzzModeMap(f *testing.F) {
 	f.Add("readonly=ask,edit=agent, full = x=y")
 	f.Fuzz(func(t *testing.T, text string) {
 		modes, _ := ParseModeMap(text)
-		var written string
+		var written strings.Builder
 		for policy, mode := range modes {
-			written += fmt.Sprintf("%s=%s,", policy, mode)
+			fmt.Fprintf(&written, "%s=%s,", policy, mode)
 		}
-		if again, err := ParseModeMap(written); err != nil || !maps.Equal(modes, again) {
+		if again, err := ParseModeMap(written.String()); err != nil || !maps.Equal(modes, again) {
 			t.Errorf("%v came back as %v, %v", modes, again, err)
 		}
 	})

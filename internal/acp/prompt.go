@@ -145,10 +145,18 @@ func (c *Conversation) finish(t *turn, stopReason string, elapsed time.Duration,
 	t.phase = ended
 	for _, call := range t.calls {
 		c.judge(t, call, true)
-		if !call.ended() && stopReason == stopCancelled {
+		// Agents leave a refused or cancelled call open.
+		switch granted, asked := t.granted[call.ID]; {
+		case call.ended():
+			continue
+		case asked && !granted:
+			call.Status = statusRejected
+		case stopReason == stopCancelled:
 			call.Status = stopCancelled
-			c.emit(Event{Type: EventTool, Tool: new(call.ToolCall)})
+		default:
+			continue
 		}
+		c.emit(Event{Type: EventTool, Tool: new(call.ToolCall)})
 	}
 	result := t.close()
 	result.StopReason, result.ElapsedMS = stopReason, elapsed.Milliseconds()

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -62,14 +63,17 @@ func TestAnnouncedThenAsked(t *testing.T) {
 		s := &script{turn: func(s *script) string {
 			s.update("tool_call", fmt.Sprintf(`"toolCallId":"1","title":"Edit","kind":"edit","status":"pending","locations":[{"path":%q}]`, filepath.Join(workspace, tc.path)))
 			s.say(s.ask(`"toolCallId":"1"`))
-			s.update("tool_call_update", `"toolCallId":"1","status":"completed","title":null`)
+			if tc.answer == "yes" {
+				s.update("tool_call_update", `"toolCallId":"1","status":"completed","title":null`)
+			}
 			return ""
 		}}
 		opts := s.options(tc.policy)
 		opts.Workspace = workspace
 		r := open(t, opts).say("go")
-		decisions := append(r.Allowed, r.Denied...)
-		if !strings.Contains(r.Text, `"optionId":"`+tc.answer) || r.StopReason != "end_turn" || len(decisions) != 1 || decisions[0].Kind != "edit" || r.ToolCalls[0].Title != "Edit" {
+		decisions := slices.Concat(r.Allowed, r.Denied)
+		if !strings.Contains(r.Text, `"optionId":"`+tc.answer) || r.StopReason != "end_turn" || len(decisions) != 1 || decisions[0].Kind != "edit" ||
+			r.ToolCalls[0].Title != "Edit" || (r.ToolCalls[0].Status == "rejected") != (tc.answer == "no") {
 			t.Errorf("%+v: %+v", tc, r)
 		}
 	}
