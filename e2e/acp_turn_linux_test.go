@@ -73,7 +73,7 @@ func TestACPConversation(t *testing.T) {
 	}
 	r.begin("prompt", "--stream", "two").want(0, "Looking.", "Found it.")
 	second := r.begin("prompt", "--json", "three").want(0)
-	for _, field := range strings.Fields("text segments toolCalls denied allowed ranWithoutPermission postText stopReason elapsed_ms") {
+	for field := range strings.FieldsSeq("text segments toolCalls denied allowed ranWithoutPermission postText stopReason elapsed_ms") {
 		if decode[map[string]any](t, second.stdout.String())[field] == nil {
 			t.Errorf("no %s in %s", field, &second.stdout)
 		}
