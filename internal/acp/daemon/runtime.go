@@ -75,7 +75,8 @@ func checkPrivate(dir string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	fault, cure := "", "remove it, or set "+runtimeVariable+" to a directory of your own"
+	var fault string
+	cure := "remove it, or set " + runtimeVariable + " to a directory of your own"
 	switch {
 	case err != nil:
 		fault = "cannot be read: " + bare(err).Error()

@@ -21,7 +21,7 @@ import (
 const defaultIdleExit = 8 * time.Hour
 
 // claims keeps the collector from closing a daemon's locks: clients take their release for its exit.
-var claims []*claim
+var claims []*claim //nolint:unused // being here is its use
 
 // A server is a daemon's hold on its name and socket.
 type server struct {

@@ -272,3 +272,16 @@ func TestSecretInTheCommand(t *testing.T) {
 	_, err = r.resume(r.opts.Settings)
 	r.must(err)
 }
+
+func TestAnotherProcessAtTheSocketGetsNoPrompt(t *testing.T) {
+	r := newRig(t)
+	r.start()
+	other := r.opts
+	other.Name = "other"
+	_, err := Start(t.Context(), other)
+	r.must(err)
+	defer func() { _, _ = Stop(t.Context(), other.Name) }()
+	r.must(os.Rename(filepath.Join(r.runtime, other.Name, socketFile), filepath.Join(r.runtime, name, socketFile)))
+	r.says("hello", "Done.")
+	r.prompts("hello")
+}
