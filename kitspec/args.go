@@ -18,6 +18,8 @@ type Arg struct {
 	Description, Default, Pattern Text
 	Required                      Field[bool]
 	Enum                          []Text
+	// Env and BuildArg name the variable that a v3 argument sets in the sandbox, or in the build.
+	Env, BuildArg Text
 	// Used reports whether the spec or a file under files/ refers to it.
 	Used bool
 }

@@ -12,6 +12,8 @@ type Credential struct {
 	// Provider is accepted by sbx and does nothing.
 	Provider Text
 	Required Field[bool]
+	// Phases says when a v3 credential applies. It is nil before v3, where that is always.
+	Phases []Phase
 	// APIKey and OAuth are nil if the credential lacks that block.
 	APIKey *APIKey
 	OAuth  *OAuth

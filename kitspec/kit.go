@@ -2,8 +2,11 @@ package kitspec
 
 // The kinds of kit.
 const (
+	// KindSandbox is also what v3 calls a workload.
 	KindSandbox = "sandbox"
 	KindMixin   = "mixin"
+	// KindSet is a v3 list of other kits.
+	KindSet = "set"
 )
 
 // A Kit is a loaded kit. Arguments are substituted and documented defaults are
@@ -17,6 +20,7 @@ type Kit struct {
 	// Problems holds the loader's errors and warnings, in order of position.
 	Problems []Problem
 
+	// Name is not set in v3, where its value is the stem of the file's name.
 	SchemaVersion, Kind, Name Text
 
 	Version, DisplayName, Description, SourceURL Text
@@ -37,6 +41,9 @@ type Kit struct {
 	Setup        Setup
 	Ports        []Port
 	Volumes      []Volume
+
+	// V3 is nil for an older kit.
+	V3 *V3
 
 	// Files is the files/ tree in the order sbx copies it: home, then
 	// workspace, each depth first by name.
@@ -80,6 +87,26 @@ type Instructions struct {
 type Network struct {
 	Loc
 	Allow, Deny []Text
+	// Install takes the place of Allow and Deny while install steps run. It is
+	// nil before v3, where one policy holds throughout.
+	Install *Network
+}
+
+// A Phase is a stretch of a sandbox's life. Startup steps run in PhaseRuntime.
+type Phase string
+
+// The phases.
+const (
+	PhaseInstall Phase = "install"
+	PhaseRuntime Phase = "runtime"
+)
+
+// During returns the lists that hold in a phase.
+func (n Network) During(phase Phase) Network {
+	if phase == PhaseInstall && n.Install != nil {
+		return *n.Install
+	}
+	return n
 }
 
 // Environment is the sandbox's environment.
@@ -121,6 +148,9 @@ type Step struct {
 	Argv              []Text
 	User, Description Text
 	Background        Field[bool]
+	// Env names the variables that a v3 step gets besides a few such as PATH and
+	// HOME. An older step gets them all.
+	Env []Text
 }
 
 // A SetupFile is a file that sbx writes, as uid 1000, from the spec's text.
@@ -135,6 +165,8 @@ type Port struct {
 	Loc
 	Container      Field[int]
 	Protocol, Name Text
+	// Family is v3's: ipv4, ipv6 or dual.
+	Family Text
 }
 
 // A Volume is storage mounted in the sandbox.

@@ -1,0 +1,43 @@
+package kitspec
+
+// V3 holds what only a v3 descriptor says. Whatever v2 can say too is in the
+// other fields of the [Kit].
+type V3 struct {
+	Author, IconURL                           Text
+	Provides, Requires, Integrates, Conflicts []Text
+	// Capabilities holds every entry in order, with groups flattened.
+	Capabilities []Capability
+	// Kits holds the members of a set.
+	Kits []Member
+	// Recipe is nil if the kit's Dockerfile was not found.
+	Recipe *Recipe
+}
+
+// A Capability is something that a v3 kit asks of its host.
+type Capability struct {
+	Loc
+	// Type is such as com.docker.sandbox/port@1.
+	Type, Description Text
+	// Optional is the entry's, or its group's.
+	Optional Field[bool]
+	// Config is the entry's config as JSON.
+	Config Text
+	// Known reports whether Config was checked.
+	Known bool
+}
+
+// A Member is one kit of a set.
+type Member struct {
+	Loc
+	Ref, Digest Text
+	Args        []Variable
+}
+
+// A Recipe is the Dockerfile of a v3 kit.
+type Recipe struct {
+	// Path is its name as messages show it. For an inline one that is the descriptor's.
+	Path string
+	Data []byte
+	// Inline is the build field, if that holds the recipe.
+	Inline Text
+}
