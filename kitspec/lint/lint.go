@@ -81,6 +81,8 @@ type Input struct {
 	// With holds the kits that share its sandbox, in the order of --kit, and
 	// any that it extends.
 	With []*kitspec.Kit
+	// Older is the v1 or v2 kit in the same directory as a v3 kit, if there is one.
+	Older *kitspec.Kit
 	// Registries holds the hosts that a package manager, such as npm or pip, is
 	// set to use in place of its default.
 	Registries map[string][]string
