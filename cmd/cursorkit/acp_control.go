@@ -56,6 +56,7 @@ Example:
 			if err != nil {
 				return err
 			}
+			tellNotices(c, info)
 			return report.ACPChange(c.App.Writer, info, c.Bool("json"))
 		}),
 	}
@@ -79,6 +80,7 @@ Example:
 			if err != nil {
 				return err
 			}
+			tellNotices(c, info)
 			return report.ACPChange(c.App.Writer, info, c.Bool("json"))
 		}),
 	}

@@ -71,10 +71,17 @@ func acpStart(c *cli.Context, name string) (err error) {
 	if err != nil {
 		return err
 	}
+	tellNotices(c, info)
 	if c.IsSet("cwd") && info.Workspace != opts.Settings.Workspace {
 		tell(c, "--cwd has no effect: a resumed session stays in %s", info.Workspace)
 	}
 	return report.ACPStatus(c.App.Writer, info, c.Bool("json"))
+}
+
+func tellNotices(c *cli.Context, info daemon.Info) {
+	for _, notice := range info.Notices {
+		tell(c, "%s", notice)
+	}
 }
 
 // acpSettings leaves zero what was not asked for, so that a saved record can fill it in.

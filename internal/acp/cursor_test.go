@@ -82,8 +82,10 @@ func TestReadOnlyCancelsAChange(t *testing.T) {
 	bin := cursor(t, steps{{Edit: "a"}, {Hang: true}}, steps{{SwitchMode: "agent"}, {Hang: true}}, steps{{Say: "Fine."}})
 	c := open(t, unconfined(ReadOnly))
 	for _, kind := range []string{"edit", "switch_mode"} {
-		if r := c.say("go"); r.StopReason != "cancelled" || len(r.Denied) != 1 || r.Denied[0].Kind != kind {
+		if r := c.say("go"); r.StopReason != "cancelled" || r.CancelledBy != ByPolicy || len(r.Denied) != 1 || r.Denied[0].Kind != kind {
 			t.Errorf("%+v", r)
+		} else {
+			wantError(t, r.Failure, Failed, "the policy readonly cancelled the turn")
 		}
 	}
 	if r := c.say("go"); r.Text != "Fine." || standin.Sent(t, bin, "session/prompt")[2].Mode != "ask" {
@@ -161,13 +163,13 @@ func TestCancelAndBusy(t *testing.T) {
 	if !c.Cancel() {
 		t.Error("a turn was running")
 	}
-	if r := <-results; r.StopReason != "cancelled" || r.Text != "So far" || c.say("go").Text != "Next." {
+	if r := <-results; r.StopReason != "cancelled" || r.CancelledBy != ByClient || r.Failure != nil || r.Text != "So far" || c.say("go").Text != "Next." {
 		t.Errorf("%+v", r)
 	}
 }
 
 func TestTurnCutShort(t *testing.T) {
-	late := errors.New("time is up")
+	late := &Error{TimedOut, "time is up"}
 	for name, tc := range map[string]struct {
 		step standin.Step
 		want string
@@ -198,6 +200,9 @@ func TestTurnCutShort(t *testing.T) {
 			r, err := c.Prompt(ctx, "go")
 			if err == nil || !strings.Contains(err.Error(), tc.want) || r.Text != "So far" || len(c.seen(EventTurnEnd)) != 1 || (c.Err() != nil) != tc.gone {
 				t.Fatalf("%+v, %v, %v", r, err, c.Err())
+			}
+			if name == "timeout" && r.CancelledBy != ByTimeout {
+				t.Errorf("it was cancelled by %q", r.CancelledBy)
 			}
 			if tc.gone && len(standin.Running(bin)) > 0 {
 				t.Error("the agent is still running")

@@ -64,7 +64,20 @@ type Result struct {
 	RanWithoutPermission []ToolCall `json:"ranWithoutPermission"`
 	PostText             string     `json:"postText"`
 	StopReason           string     `json:"stopReason"`
-	ElapsedMS            int64      `json:"elapsed_ms"`
+	// CancelledBy is set if StopReason is "cancelled".
+	CancelledBy Canceller `json:"cancelledBy,omitempty"`
+	ElapsedMS   int64     `json:"elapsed_ms"`
 	// Failure is set if the turn failed, though the agent may have called it a success.
 	Failure *Error `json:"failure,omitempty"`
 }
+
+// A Canceller is who cancelled a turn.
+type Canceller string
+
+// The cancellers. A turn that the policy cancelled has failed.
+const (
+	ByClient  Canceller = "client" // with cancel or stop, or by going away
+	ByTimeout Canceller = "timeout"
+	ByPolicy  Canceller = "policy"
+	ByAgent   Canceller = "agent"
+)

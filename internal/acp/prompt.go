@@ -158,15 +158,22 @@ func (c *Conversation) finish(t *turn, stopReason string, elapsed time.Duration,
 		}
 		c.emit(Event{Type: EventTool, Tool: new(call.ToolCall)})
 	}
+	if stopReason == stopCancelled {
+		t.result.CancelledBy = t.canceller()
+	}
 	result := t.close()
 	result.StopReason, result.ElapsedMS = stopReason, elapsed.Milliseconds()
 	end := Event{Type: EventTurnEnd, StopReason: stopReason}
-	if err != nil {
+	switch {
+	case err != nil:
 		end.Text = err.Error()
-	} else if stopReason != stopCancelled {
-		if result.Failure = cmp.Or(failureIn(t.lastChunk), lateFailure(result.PostText)); result.Failure != nil {
-			end.Text = result.Failure.Message
-		}
+	case stopReason == stopCancelled:
+		result.Failure = t.breach
+	default:
+		result.Failure = cmp.Or(failureIn(t.lastChunk), lateFailure(result.PostText))
+	}
+	if result.Failure != nil {
+		end.Text = result.Failure.Message
 	}
 	c.locked(func() { c.turn = nil })
 	c.emit(end)

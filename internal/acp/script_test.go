@@ -142,7 +142,42 @@ func TestAgentThatKeepsDrifting(t *testing.T) {
 		},
 	}
 	c := open(t, s.options(ReadOnly))
-	if r := c.say("go"); r.StopReason != "cancelled" || len(r.Denied) != maxSetBacks+1 || c.Status().Mode != "agent" {
+	if r := c.say("go"); r.CancelledBy != ByPolicy || r.Failure == nil || len(r.Denied) != maxSetBacks+1 || c.Status().Mode != "agent" {
 		t.Errorf("%+v", r)
+	}
+}
+
+func TestAgentCancelsItsOwnTurn(t *testing.T) {
+	s := &script{turn: func(s *script) string { s.say(s.ask(`"kind":"execute"`)); return "cancelled" }}
+	if r := open(t, s.options(ReadOnly)).say("go"); r.CancelledBy != ByAgent || r.Failure != nil {
+		t.Errorf("%+v", r)
+	}
+}
+
+func TestEditSeesAPathInTheRawInput(t *testing.T) {
+	for _, field := range []string{"path", "filePath", "file_path"} {
+		s := &script{turn: func(s *script) string {
+			for _, path := range []string{"inside", "../outside"} {
+				s.say(s.ask(fmt.Sprintf(`"toolCallId":%q,"kind":"edit","rawInput":{%q:%[1]q}`, path, field)))
+			}
+			return ""
+		}}
+		if r := open(t, s.options(Edit)).say("go"); len(r.Allowed) != 1 || len(r.Denied) != 1 || r.Denied[0].ToolCallID != "../outside" {
+			t.Errorf("%s: %+v", field, r)
+		}
+	}
+}
+
+func TestAbridgedOutputHoldsNoEndOfAKey(t *testing.T) {
+	const line = "Zq8Lm3Xv9Tb2Nc7Rk4Wd6Hs1Jf5Yp0Ga8UeB\n"
+	key := "-----BEGIN PRIVATE" + " KEY-----\n" + strings.Repeat(line, 90) + "-----END PRIVATE KEY-----"
+	s := &script{turn: func(s *script) string {
+		s.update("tool_call", fmt.Sprintf(`"toolCallId":"1","kind":"read","status":"completed","rawOutput":{"content":%q}`, key))
+		return ""
+	}}
+	c := open(t, s.options(ReadOnly))
+	c.say("go")
+	if output := c.seen(EventTool)[0].Output; strings.Contains(output, line) || !strings.Contains(output, "left out") {
+		t.Error(output)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/cursorkit/cursorkit/internal/secret"
 )
 
 type phase int
@@ -23,6 +25,8 @@ type turn struct {
 	// ctx ends when the turn is cancelled.
 	ctx    context.Context
 	cancel context.CancelFunc
+	// breach is why the policy cancelled it, if nothing else had.
+	breach *Error
 	// spoke is told of text that comes after the end.
 	spoke chan struct{}
 
@@ -89,11 +93,35 @@ func (t *turn) merge(u *toolUpdate) *call {
 	c.Title, c.Kind, c.Status = cmp.Or(u.Title, c.Title), cmp.Or(u.Kind, c.Kind), cmp.Or(u.Status, c.Status)
 	c.Command, c.targetMode = cmp.Or(u.command(), c.Command), cmp.Or(u.RawInput.TargetModeID, c.targetMode)
 	paths, output := u.details()
-	c.paths, c.output, c.exited = append(c.paths, paths...), cmp.Or(abridge(output), c.output), c.exited || u.exited()
+	c.paths, c.output, c.exited = append(c.paths, paths...), cmp.Or(excerpt(output), c.output), c.exited || u.exited()
 	if granted, asked := t.granted[c.ID]; asked && !granted && c.Status == statusCompleted && !c.exited {
 		c.Status = statusRejected
 	}
 	return c
+}
+
+// excerpt masks first, since the end of a private key cannot be told without its start.
+func excerpt(output string) string { return abridge(secret.Mask(output)) }
+
+// halt cancels a turn for the policy, if one is running.
+func (t *turn) halt(why string) {
+	if t.inactive() == "" {
+		t.breach = &Error{Failed, why}
+		t.cancel()
+	}
+}
+
+// canceller says who cancelled the turn, if it was. It is asked before close.
+func (t *turn) canceller() Canceller {
+	switch {
+	case t.breach != nil:
+		return ByPolicy
+	case t.ctx.Err() == nil:
+		return ByAgent
+	case codeOf(context.Cause(t.ctx)) == TimedOut:
+		return ByTimeout
+	}
+	return ByClient
 }
 
 func (t *turn) record(d Decision) {

@@ -114,18 +114,17 @@ func (c *Conversation) judge(t *turn, call *call, overdue bool) {
 // trespass cancels a read-only turn in which the agent set about a change.
 func (c *Conversation) trespass(t *turn, call *call, confined bool) {
 	call.reported = true
-	event, reason := EventPermission, "the agent did not ask, and the policy is readonly"
+	event, deed, reason := EventPermission, "change files", "the agent did not ask, and the policy is readonly"
 	switch {
 	case call.Kind == kindSwitchMode:
-		event = EventModeDrift
+		event, deed = EventModeDrift, "leave its mode"
 	case confined:
 		reason += "; the workspace is mounted read-only"
 	case call.Status != statusFailed:
 		reason += "; the workspace is not confined, so check it for changes"
 	}
-	if t.phase == running && call.Status != statusFailed {
-		reason += "; the turn was cancelled"
-		t.cancel()
+	if call.Status != statusFailed {
+		t.halt("the policy readonly cancelled the turn, as the agent set out to " + deed + ` without asking. Tell it to change nothing, or run "cursorkit acp set-policy edit"`)
 	}
 	c.decide(t, event, Decision{ToolCallID: call.ID, Title: cmp.Or(call.Title, call.Kind), Kind: call.Kind, Reason: reason})
 }
@@ -175,9 +174,7 @@ func (c *Conversation) setBack(s session, from string) {
 // lostMode keeps a turn from going on in a mode that the policy does not allow.
 func (c *Conversation) lostMode(t *turn, mode string) {
 	c.locked(func() { c.status.Mode = mode })
-	if t != nil {
-		t.cancel()
-	}
+	t.halt(clean("the policy cancelled the turn, as the agent cannot be kept out of the mode " + words.Quote(mode) + ". Prompt it again, or change the policy"))
 }
 
 func (c *Conversation) decide(t *turn, event EventType, d Decision) {

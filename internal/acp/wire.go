@@ -79,6 +79,9 @@ type toolUpdate struct {
 	RawInput  struct {
 		Command      json.RawMessage
 		TargetModeID string
+		// Agents that give no locations name the file in one of these.
+		Path, FilePath string
+		SnakePath      string `json:"file_path"`
 	}
 	RawOutput json.RawMessage
 }
@@ -122,6 +125,9 @@ func (u *toolUpdate) details() (paths []string, output string) {
 	}
 	for _, location := range u.Locations {
 		paths = append(paths, location.Path)
+	}
+	if path := cmp.Or(u.RawInput.Path, u.RawInput.FilePath, u.RawInput.SnakePath); path != "" {
+		paths = append(paths, path)
 	}
 	var raw struct{ Stdout, Stderr, Content string }
 	decode(u.RawOutput, &raw)

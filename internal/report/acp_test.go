@@ -165,3 +165,18 @@ func TestACPTurnKeepsWhatItHeardIfNoResultComes(t *testing.T) {
 		t.Errorf("got %q and %q, %v", &stdout, &stderr, err)
 	}
 }
+
+func TestACPTurnShowsNoticesAndWhoCancelled(t *testing.T) {
+	for by, want := range map[acp.Canceller]string{
+		acp.ByClient: "the turn was cancelled by another client\n",
+		acp.ByAgent:  "the agent ended the turn early: cancelled\n",
+	} {
+		var stdout, stderr strings.Builder
+		turn := NewACPTurn(&stderr, false)
+		turn.Event(acp.Event{Type: acp.EventNotice, Text: "skipped a question"})
+		err := turn.End(&stdout, acp.Result{StopReason: "cancelled", CancelledBy: by, Denied: []acp.Decision{{Title: "ls"}}}, false, false)
+		if err != nil || stderr.String() != "skipped a question\ndenied: ls\n"+want {
+			t.Errorf("%s: got %q, %v", by, &stderr, err)
+		}
+	}
+}

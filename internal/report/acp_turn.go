@@ -91,12 +91,10 @@ func turnNotes(r acp.Result, failed bool) (notes []string) {
 	}
 	switch {
 	case failed:
-	case r.StopReason == "cancelled" && len(r.Denied) > 0:
-		notes = append(notes, "the turn was cancelled, by the policy or by another client")
-	case r.StopReason == "cancelled":
+	case r.CancelledBy == acp.ByClient:
 		notes = append(notes, "the turn was cancelled by another client")
 	case r.StopReason != "end_turn":
-		notes = append(notes, "the agent ended the turn early: "+summary(r.StopReason))
+		notes = append(notes, "the agent ended the turn early: "+summary(cmp.Or(r.StopReason, "it gave no reason")))
 	case strings.TrimSpace(r.Text) == "":
 		notes = append(notes, "the turn was empty: the agent sent no text")
 	}

@@ -45,6 +45,9 @@ func (s *server) answer(ctx context.Context, conn *net.UnixConn) {
 	if req.Op != opPrompt && req.Op != opCancel || s.session.lost() {
 		r.Info = s.session.info()
 	}
+	if err == nil && (req.Op == opSetPolicy || req.Op == opSetModel) {
+		r.Info.Notices = s.session.journal.news()
+	}
 	if s.session.lost() {
 		// The client may resume at once, and must then wait for us and not be refused.
 		s.beside.enter(stopping)
@@ -54,5 +57,5 @@ func (s *server) answer(ctx context.Context, conn *net.UnixConn) {
 
 var (
 	errEnding       = &acp.Error{Code: acp.NoDaemon, Message: "the session was stopped"}
-	errOtherVersion = errors.New("another version of cursorkit started this session; run `cursorkit acp stop`, then `cursorkit acp start --resume`")
+	errOtherVersion = errors.New(`another version of cursorkit started this session; run "cursorkit acp stop", then "cursorkit acp start --resume"`)
 )

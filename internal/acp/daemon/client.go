@@ -120,6 +120,9 @@ func call(ctx context.Context, name string, req request, onEvent func(acp.Event)
 		time.AfterFunc(partingWait, func() { _ = conn.Close() })
 	})()
 	r, err := exchange(conn, req, onEvent)
+	if address(r.Error, name); r.Result != nil {
+		address(r.Result.Failure, name)
+	}
 	switch {
 	case ctx.Err() != nil:
 		return r, context.Cause(ctx)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/cursorkit/cursorkit/internal/acp"
@@ -26,6 +27,8 @@ type Info struct {
 	Updated    time.Time `json:"updated,omitzero"`
 	// Problem says why the rest may be incomplete, or why the session is not being saved.
 	Problem string `json:"problem,omitempty"`
+	// Notices are what the user should know of a start or a change, such as a host that was blocked.
+	Notices []string `json:"notices,omitempty"`
 }
 
 // saved describes a session from its record. Without one, only the name is set.
@@ -49,6 +52,19 @@ func command(verb, name string) string {
 		verb += " --name " + name
 	}
 	return "`cursorkit acp " + verb + "`"
+}
+
+// address makes the commands that a failure advises act on this session, and not on the directory's own.
+func address(failure *acp.Error, name string) {
+	if failure == nil {
+		return
+	}
+	parts := strings.Split(failure.Message, `"cursorkit acp `)
+	for i, part := range parts[1:] {
+		verb, rest, _ := strings.Cut(part, `"`)
+		parts[i+1] = command(verb, name) + rest
+	}
+	failure.Message = strings.Join(parts, "")
 }
 
 // restart is the command that brings a session back.

@@ -8,10 +8,11 @@ import (
 
 	"github.com/cursorkit/cursorkit/internal/acp"
 	"github.com/cursorkit/cursorkit/internal/acp/state"
+	"github.com/cursorkit/cursorkit/internal/secret"
 )
 
-// mostEarly bounds the events that wait for set-up to succeed.
-const mostEarly = 1000
+// These bound the events that wait for set-up to succeed, and the notices that wait for a client.
+const mostEarly, mostUntold = 1000, 20
 
 // A journal keeps a conversation's record and transcript current. Until it is opened
 // it writes nothing, so that a start that fails leaves both as they were.
@@ -21,6 +22,8 @@ type journal struct {
 	transcript *state.Transcript
 	early      []acp.Event
 	watcher    func(acp.Event)
+	// untold holds the notices that came while nobody watched.
+	untold []string
 	// unsaved is why the record on disk is behind, and lost why events are missing since the last settle.
 	unsaved, lost error
 	syncing       sync.WaitGroup
@@ -65,6 +68,9 @@ func (j *journal) notice(text string) {
 func (j *journal) add(e acp.Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if e.Type == acp.EventNotice && j.watcher == nil && len(j.untold) < mostUntold {
+		j.untold = append(j.untold, secret.Mask(e.Text))
+	}
 	if j.transcript == nil {
 		if len(j.early) < mostEarly {
 			j.early = append(j.early, e)
@@ -76,6 +82,10 @@ func (j *journal) add(e acp.Event) {
 		j.save()
 	}
 	j.write(e)
+	if e.Type == acp.EventPrompt {
+		// The client has the text, and a long one would crowd out the events that follow.
+		e.Text = ""
+	}
 	if j.watcher != nil {
 		j.watcher(e)
 	}
@@ -88,11 +98,28 @@ func (j *journal) watch(watcher func(acp.Event)) {
 	j.watcher = watcher
 }
 
+// news returns the notices that no client has had.
+func (j *journal) news() (notices []string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	notices, j.untold = j.untold, nil
+	return notices
+}
+
 // settle saves what a turn or a command changed, and reports what could not be written.
 func (j *journal) settle(now acp.Settings) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	was := j.record.Settings
+	if now.Policy != was.Policy {
+		j.notice(fmt.Sprintf("changed the policy from %s to %s", was.Policy, now.Policy))
+	}
+	if now.SessionID != was.SessionID {
+		j.notice("went on in the new conversation " + now.SessionID + ", as the last had no turn")
+	}
+	if now.Model != was.Model {
+		j.notice("changed the model to " + now.Model)
+	}
 	if j.unsaved != nil || now.Policy != was.Policy || now.Model != was.Model || now.SessionID != was.SessionID || now.Prompted != was.Prompted {
 		j.record.Settings = now
 		j.save()

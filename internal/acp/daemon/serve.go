@@ -67,6 +67,7 @@ func Serve(ctx context.Context) error {
 	r := reply{Final: true, Error: onWire(err)}
 	if err == nil {
 		r.Info = s.session.info()
+		r.Info.Notices = s.session.journal.news()
 	} else if ctx.Err() != nil {
 		r.Error = coded(acp.Failed, "session %s was stopped while it was starting", l.Options.Name)
 	}

@@ -47,6 +47,10 @@ func openSession(ctx context.Context, opts StartOptions, guarded []string) (*ses
 	s := &session{journal: &journal{record: record}, closed: make(chan struct{})}
 	s.conv, err = acp.Open(ctx, acp.Options{Settings: record.Settings, Version: opts.Version, Guarded: guarded, OnEvent: s.journal.add})
 	if err != nil {
+		// A blocked host may be the cause, and no transcript will tell.
+		for _, notice := range s.journal.news() {
+			err = fmt.Errorf("%w\n%s", err, notice)
+		}
 		return nil, err
 	}
 	if err = context.Cause(ctx); err == nil {
@@ -98,6 +102,9 @@ func (s *session) do(ctx context.Context, req request, out *outbox) (r reply, er
 		if req.Stream {
 			s.journal.watch(func(e acp.Event) { out.send(reply{Event: &e}) })
 			defer s.journal.watch(nil)
+			for _, notice := range s.journal.news() {
+				out.send(reply{Event: &acp.Event{Time: time.Now(), Type: acp.EventNotice, Text: notice}})
+			}
 		}
 		r.Result = new(acp.Result)
 		*r.Result, err = s.conv.Prompt(ctx, req.Text)

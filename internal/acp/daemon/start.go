@@ -24,7 +24,7 @@ const launchFD, reportFD = 3, 4
 type StartOptions struct {
 	Name   string
 	Resume bool
-	// With Resume, the fields that are not zero override the record, except for Workspace.
+	// With Resume, the fields that are not zero override the record, except for Workspace and SessionID.
 	// Without, an empty Policy means readonly.
 	Settings acp.Settings
 	Version  string
@@ -66,6 +66,7 @@ func Start(ctx context.Context, opts StartOptions) (Info, error) {
 		}
 		return Info{}, coded(acp.Busy, "session %s was already starting; try again", opts.Name)
 	}
+	address(r.Error, opts.Name)
 	return r.Info, r.err()
 }
 
@@ -150,9 +151,6 @@ func (o StartOptions) record() (state.Record, error) {
 	}
 	old.Policy, old.Model = cmp.Or(given.Policy, old.Policy), cmp.Or(given.Model, old.Model)
 	old.NoConfine = given.NoConfine || old.NoConfine
-	if given.SessionID != "" {
-		old.SessionID, old.Prompted = given.SessionID, true
-	}
 	if len(given.AgentCmd) > 0 {
 		old.AgentCmd, old.Masked = given.AgentCmd, false
 	}

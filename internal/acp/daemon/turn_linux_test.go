@@ -29,7 +29,11 @@ func TestLargePromptStreams(t *testing.T) {
 	r.start()
 	prompt := strings.Repeat("<é>\n", 1<<17)
 	var kinds []acp.EventType
-	result, err := Prompt(t.Context(), name, prompt, time.Minute, func(e acp.Event) { kinds = append(kinds, e.Type) })
+	result, err := Prompt(t.Context(), name, prompt, time.Minute, func(e acp.Event) {
+		if kinds = append(kinds, e.Type); e.Text == prompt {
+			t.Error("the prompt was sent back")
+		}
+	})
 	if want := []acp.EventType{acp.EventPrompt, acp.EventThought, acp.EventMessage, acp.EventTurnEnd}; err != nil || result.Text != "Yes." || !slices.Equal(kinds, want) {
 		t.Errorf("%+v, %v, %v", result, kinds, err)
 	}
@@ -214,4 +218,51 @@ func BenchmarkRoundTrip(b *testing.B) {
 		_, err := Cancel(b.Context(), name)
 		r.must(err)
 	}
+}
+
+func TestChangesAreInTheTranscript(t *testing.T) {
+	r := newRig(t)
+	r.start()
+	_, err := SetPolicy(t.Context(), name, acp.Full)
+	r.must(err)
+	_, err = SetModel(t.Context(), name, "sonnet-4.6")
+	r.must(err)
+	if got := r.texts(acp.EventNotice)[1:]; !slices.Equal(got, []string{"changed the policy from readonly to full", "changed the model to sonnet-4.6"}) {
+		t.Errorf("%q", got)
+	}
+}
+
+func TestNoticesOfSetUpReachTheUser(t *testing.T) {
+	testrig.Need(t, "bwrap", "git")
+	if err := sandbox.Probe(t.Context()).Err; err != nil && os.Getenv("CURSORKIT_TEST_NO_SKIP") == "" {
+		t.Skip(err)
+	}
+	const notice = "the workspace holds your home"
+	r := newRig(t)
+	r.opts.Settings = acp.Settings{Workspace: os.Getenv("HOME"), Model: "none"}
+	_, err := Start(t.Context(), r.opts)
+	r.fails(err, acp.Failed, notice)
+	r.opts.Settings.Model = ""
+	if got := r.start().Notices; len(got) != 1 || !strings.Contains(got[0], notice) {
+		t.Errorf("start: %q", got)
+	}
+	for _, policy := range []acp.Policy{acp.Edit, acp.ReadOnly} {
+		if info, err := SetPolicy(t.Context(), name, policy); err != nil || (len(info.Notices) > 0) != info.Confined {
+			t.Errorf("%s: %q, %v", policy, info.Notices, err)
+		}
+	}
+}
+
+func TestAdviceNamesTheSession(t *testing.T) {
+	r := newRig(t, []standin.Step{{Edit: "a"}, {Hang: true}})
+	r.start()
+	result, err := Prompt(t.Context(), name, "go", 0, nil)
+	if err != nil || result.CancelledBy != acp.ByPolicy {
+		t.Fatalf("%+v, %v", result, err)
+	}
+	r.fails(result.Failure, acp.Failed, "run `cursorkit acp set-policy edit --name talk`")
+	r.stop()
+	r.play(standin.ACP{Forget: true})
+	_, err = r.resume(acp.Settings{})
+	r.fails(err, acp.Failed, "with `cursorkit acp start --name talk`, without")
 }

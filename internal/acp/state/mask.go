@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/cursorkit/cursorkit/internal/acp"
 	"github.com/cursorkit/cursorkit/internal/secret"
@@ -13,10 +14,8 @@ import (
 const (
 	// shortestSecret keeps a value such as "1" from masking half of a transcript.
 	shortestSecret = 8
-	// A piece of text that ends in a word this long waits for the next, since the word may become a secret.
-	suspectWord = 12
 	// mostHeld bounds what waits, and lookBehind what is kept to tell a secret by the text before it.
-	mostHeld, lookBehind = 4 << 10, 128
+	mostHeld, lookBehind = 16 << 10, 128
 )
 
 // A masker hides what looks like a secret, and these values wherever they stand. It keeps every offset.
@@ -48,6 +47,19 @@ func (m masker) text(text string) string {
 		}
 	}
 	return secret.Mask(text)
+}
+
+// unfinished reports whether text may end in the first part of a secret.
+func (m masker) unfinished(text string) bool {
+	for _, value := range m {
+		for start := max(0, len(text)-len(value)+1); start < len(text); start++ {
+			// Most words end in some secret's first letter, so the start of a value counts only at the start of a word.
+			if strings.HasPrefix(value, text[start:]) && (start == 0 || len(text)-start >= shortestSecret || !unicode.IsLetter(rune(text[start-1]))) {
+				return true
+			}
+		}
+	}
+	return secret.Unfinished(text)
 }
 
 func (m masker) event(e acp.Event) acp.Event {
@@ -91,12 +103,11 @@ func (s *sieve) add(e acp.Event) (ready []acp.Event) {
 		ready = s.flush()
 		s.streaming, s.recent, s.passed = e.Type, "", 0
 	}
-	if e.Type != acp.EventMessage && e.Type != acp.EventThought {
+	if e.Type != acp.EventMessage && e.Type != acp.EventThought && e.Type != acp.EventPostText {
 		return append(ready, s.event(e))
 	}
 	s.held, s.recent = append(s.held, e), s.recent+e.Text
-	word := s.recent[strings.LastIndexFunc(s.recent, func(r rune) bool { return r <= ' ' || r > '~' })+1:]
-	if len(word) >= suspectWord && len(s.recent) < mostHeld && len(s.held) < mostHeld {
+	if len(s.recent) < mostHeld && len(s.held) < mostHeld && s.unfinished(s.recent) {
 		return ready
 	}
 	return append(ready, s.flush()...)
