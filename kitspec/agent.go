@@ -20,13 +20,13 @@ func (e *AgentError) Error() string {
 
 // CheckAgent checks the agent name in "sbx run --kit REF AGENT". For a sandbox
 // kit it must be the kit's name. A mixin takes any agent, unless it requires
-// one. The error is an [*AgentError].
+// one. The error is an [*AgentError]. A v3 kit has no name to check.
 func (k *Kit) CheckAgent(ref, agent string) error {
 	want := k.Name
 	if k.Kind.Value == KindMixin {
 		want = k.RequiresAgent
 	}
-	if want.Value == "" || want.IsPending() || want.Value == agent {
+	if k.V3 != nil || want.Value == "" || want.IsPending() || want.Value == agent {
 		return nil
 	}
 	return &AgentError{Given: agent, Want: want.Value, Command: words.Shell([]string{"sbx", "run", "--kit", ref, want.Value})}

@@ -1,6 +1,7 @@
 package kitspec
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -20,7 +21,11 @@ type Arg struct {
 	Enum                          []Text
 	// Env and BuildArg name the variable that a v3 argument sets in the sandbox, or in the build.
 	Env, BuildArg Text
-	// Used reports whether the spec or a file under files/ refers to it.
+	// Value is the one given, or else the default. It counts only if HasValue.
+	Value    string
+	HasValue bool
+	// Used reports whether the spec or a file under files/ refers to it, or it
+	// has Env or BuildArg.
 	Used bool
 }
 
@@ -31,6 +36,7 @@ func decodeArgs(at Loc) []Arg {
 		args = append(args, Arg{
 			Loc: arg, Name: n.Key.Value, Description: text(arg.get("description")), Default: text(arg.get("default")),
 			Pattern: text(arg.get("pattern")), Required: field[bool](arg.get("required")), Enum: texts(arg.get("enum")),
+			Env: text(arg.get("env")), BuildArg: text(arg.get("buildArg")),
 		})
 	}
 	return args
@@ -77,7 +83,7 @@ type argValue struct {
 
 func (k *Kit) resolveArgs(given map[string]string) argValues {
 	values := make(argValues, len(k.Args))
-	scope := text(k.get("name")).Value + "."
+	scope := cmp.Or(k.Name.Value, text(k.get("name")).Value) + "."
 	for i := range k.Args {
 		arg := &k.Args[i]
 		fault := k.checkArg(arg)
@@ -96,6 +102,7 @@ func (k *Kit) resolveArgs(given map[string]string) argValues {
 				k.refuse(CodeArgValue, arg.Key(), literalHelp(chosen), "the value given for argument %q %s", arg.Name, fault(chosen))
 			}
 		}
+		arg.Value, arg.HasValue = value.text, value.known
 		values[arg.Name] = value
 	}
 	return values
@@ -120,7 +127,7 @@ func (k *Kit) checkArg(arg *Arg) (fault func(value string) string) {
 	case arg.node().Kind == yamltext.List || arg.node().Kind == yamltext.Scalar:
 	case arg.Default.IsSet() && arg.Required.Value:
 		k.refuse(CodeInvalidValue, arg.Required.Key(), "Keep one of them.", "argument %q is required and has a default", arg.Name)
-	case !arg.Default.IsSet() && !arg.Required.Value:
+	case !arg.Default.IsSet() && !arg.Required.Value && k.V3 == nil:
 		k.refuse(CodeMissingField, arg.Key(), `Add default ("" counts) or required: true.`, "argument %q has no default and is not required", arg.Name)
 	}
 	var pattern *regexp.Regexp

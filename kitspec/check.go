@@ -143,12 +143,18 @@ func (k *Kit) checkInject(rule Inject) {
 	case rule.Header.Value != "" && lacks(format) && lacks(username):
 		refuse(CodeMissingField, rule.Header.Span(), `Add format: "%s" to send the bare key, or use scheme: bearer.`,
 			"the header %s has no format", words.Quote(rule.Header.Value))
-	case lacks(rule.Header) && lacks(username):
-		k.warn(CodeInjectNothing, rule.Domain.Span(), "Add scheme: bearer, or a header and a format.",
-			"the rule for %s has no header and no username, so it injects nothing", words.Quote(rule.Domain.Value))
+	default:
+		k.checkInjects(rule)
 	}
 	if strings.Contains(username.Value, ":") {
 		refuse(CodeInvalidValue, username.Span(), "Basic auth uses it to part the user from the password.", "username cannot contain a colon")
+	}
+}
+
+func (k *Kit) checkInjects(rule Inject) {
+	if lacks(rule.Header) && lacks(rule.Username) {
+		k.warn(CodeInjectNothing, rule.Domain.Span(), "Add scheme: bearer, or a header and a format.",
+			"the rule for %s has no header and no username, so it injects nothing", words.Quote(rule.Domain.Value))
 	}
 }
 

@@ -61,6 +61,8 @@ type CredentialFile struct {
 	Path, Template Text
 	// Structure is the content as JSON. It wins over Template.
 	Structure Text
+	// Format is how v3 encodes Structure: json or toml.
+	Format Text
 }
 
 // Hosts returns the token endpoint's host and then the resource hosts.

@@ -57,7 +57,7 @@ func (k *Kit) decodeV2() {
 	k.Sandbox = decodeSandbox(k.get("sandbox"))
 
 	instructions, network := k.get("agentInstructions"), k.get("permissions").get("network")
-	k.Instructions = Instructions{instructions, text(instructions.get("filename")), text(instructions.get("content"))}
+	k.Instructions = Instructions{Loc: instructions, Filename: text(instructions.get("filename")), Content: text(instructions.get("content"))}
 	k.Network = Network{Loc: network, Allow: texts(network.get("allow")), Deny: texts(network.get("deny"))}
 	k.Environment = Environment{k.get("environment"), variables(k.get("environment").get("variables"))}
 	k.Credentials = list(k.get("credentials"), yamltext.Map, decodeCredential)

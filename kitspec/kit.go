@@ -81,6 +81,9 @@ type Build struct {
 type Instructions struct {
 	Loc
 	Filename, Content Text
+	// Directory is where a v3 kit puts Filename, and ContentFile the file in
+	// the kit that takes the place of Content.
+	Directory, ContentFile Text
 }
 
 // Network lists the hosts that a kit allows and denies.

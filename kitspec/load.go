@@ -16,16 +16,21 @@ import (
 )
 
 // ErrNoSpec reports a directory that is not a kit.
-var ErrNoSpec = errors.New("no spec.yaml or spec.yml")
+var ErrNoSpec = errors.New("no spec.yaml, spec.yml or v3 descriptor")
+
+// ErrManyDescriptors reports a directory with no spec.yaml and more than one v3 kit.
+var ErrManyDescriptors = errors.New("several v3 descriptors")
 
 var (
 	schemaV1 = shape.Lazy(schema.KitV1)
 	schemaV2 = shape.Lazy(schema.KitV2)
+	schemaV3 = shape.Lazy(schema.KitV3)
 )
 
 // Options adjusts [Load]. The zero value is fine.
 type Options struct {
-	// Spec names the spec file. The default is spec.yaml, else spec.yml.
+	// Spec names the spec file. The default is spec.yaml, else spec.yml, else
+	// the one file that [Descriptors] finds.
 	Spec string
 	// Label is the kit's directory as messages should show it.
 	Label string
@@ -55,10 +60,12 @@ func Load(fsys fs.FS, opts Options) (*Kit, error) {
 		k.refuse(CodeLimit, startOf(k.Path), "Move long content into files/.", "%v", err)
 	case errors.Is(err, ErrNoSpec):
 		return nil, fmt.Errorf("%s is not a kit: it has %w", cmp.Or(opts.Label, "the directory"), err)
+	case errors.Is(err, ErrManyDescriptors):
+		return nil, fmt.Errorf("%s has %w", cmp.Or(opts.Label, "the directory"), err)
 	case err != nil:
 		return nil, fmt.Errorf("cannot read %s: %w", k.Path, cause(err))
 	default:
-		k.load(fsys, opts)
+		k.load(fsys, name, opts)
 	}
 	slices.SortStableFunc(k.Problems, func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.Span.File, b.Span.File), a.Span.Start.Offset-b.Span.Start.Offset)
@@ -80,7 +87,14 @@ func readSpec(fsys fs.FS, chosen string) (name string, source []byte, err error)
 			return name, nil, fmt.Errorf("it is a link to %s, which does not exist", target)
 		}
 	}
-	return "", nil, ErrNoSpec
+	switch names := Descriptors(fsys); len(names) {
+	case 0:
+		return "", nil, ErrNoSpec
+	case 1:
+		return readSpec(fsys, names[0])
+	default:
+		return "", nil, fmt.Errorf("%w, %s: name the one to read", ErrManyDescriptors, words.And(words.QuoteAll(names)))
+	}
 }
 
 // cause drops the operation and the path, which our messages word themselves.
@@ -91,10 +105,30 @@ func cause(err error) error {
 	return err
 }
 
-func (k *Kit) load(fsys fs.FS, opts Options) {
-	if !k.parse() || !k.checkSchemaVersion() {
+func (k *Kit) load(fsys fs.FS, name string, opts Options) {
+	file, err := textfile.Decode(k.Path, k.Source)
+	if err != nil {
+		k.refuse(CodeSyntax, startOf(k.Path), "", "%v", err)
 		return
 	}
+	descriptor, inComment := commentedDescriptor(name, file)
+	parsed := k.parse(descriptor)
+	k.SchemaVersion = text(k.get("schemaVersion"))
+	if inComment || k.isV3(file) {
+		k.V3, k.Name.Value = &V3{InComment: inComment}, stem(name)
+	}
+	switch {
+	case !parsed:
+	case k.V3 != nil:
+		k.loadV3(fsys, name, opts)
+	default:
+		k.loadV2(fsys, opts)
+	}
+}
+
+// loadV2 reads v1 too. A wrong or missing version is left to the schema, so
+// that other problems show with it.
+func (k *Kit) loadV2(fsys fs.FS, opts Options) {
 	if !k.isV1() {
 		k.Args = decodeArgs(k.get("args"))
 	}
@@ -110,12 +144,7 @@ func (k *Kit) load(fsys fs.FS, opts Options) {
 	k.loadFiles(fsys, opts, values)
 }
 
-func (k *Kit) parse() bool {
-	file, err := textfile.Decode(k.Path, k.Source)
-	if err != nil {
-		k.refuse(CodeSyntax, startOf(k.Path), "", "%v", err)
-		return false
-	}
+func (k *Kit) parse(file *textfile.File) bool {
 	doc, syntaxErr := yamltext.Parse(file)
 	if syntaxErr != nil {
 		code := CodeSyntax
@@ -141,18 +170,6 @@ func (k *Kit) parse() bool {
 	return false
 }
 
-// checkSchemaVersion reports whether the rest can be read. A wrong or missing
-// version is left to the schema, so that other problems show with it.
-func (k *Kit) checkSchemaVersion() bool {
-	k.SchemaVersion = text(k.get("schemaVersion"))
-	if k.SchemaVersion.Value == "3" {
-		k.refuse(CodeSchemaVersion, k.SchemaVersion.Span(), "A v3 kit is checked and built by docker buildx build.",
-			`this is a schemaVersion "3" descriptor, which cursorkit does not read`)
-		return false
-	}
-	return true
-}
-
 // isV1 also holds for a “1” that is refused, whose other fields are still v1's.
 func (k *Kit) isV1() bool {
 	return strings.Trim(k.SchemaVersion.Value, yamltext.TypographicQuotes) == "1"
@@ -175,6 +192,9 @@ func (k *Kit) refuseFaults(faults []shape.Fault) {
 // WithImage returns the spec with sandbox.image set to ref, and every other
 // byte as it was.
 func (k *Kit) WithImage(ref string) ([]byte, error) {
+	if k.V3 != nil {
+		return nil, fmt.Errorf("%s is a v3 kit, which names no image: change the FROM line of its Dockerfile", k.Path)
+	}
 	n := k.Sandbox.Image.node()
 	if n == nil {
 		return nil, fmt.Errorf("%s has no sandbox.image to change: add one", k.Path)

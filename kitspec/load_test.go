@@ -105,7 +105,7 @@ func TestRulesAcrossFields(t *testing.T) {
 		sandboxHeader + "extends: shell\nsandbox: {build: {}}":   "needs sandbox.image too",
 		sandboxHeader + "extends: shell":                         "",
 		"schemaVersion: 2\nkind: agent\nname: a\nextends: shell": "",
-		"schemaVersion: \"3\"\nkind: workload\ncapabilities: []": `"3" descriptor`,
+		"schemaVersion: \"4\"\nkind: mixin\nname: a":             `not "4"`,
 		inject("scheme: bearer, format: '%s'"):                   "cannot be used together",
 		inject("scheme: bearer, username: u"):                    "takes no username",
 		inject("scheme: basic"):                                  "needs a username",

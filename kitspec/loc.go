@@ -72,7 +72,7 @@ func (l Loc) node() *yamltext.Node { return yamltext.Ref(l).Node() }
 func (l Loc) IsSet() bool { return l.node() != nil && l.node().Kind != yamltext.Null }
 
 // IsPending reports whether the value refers to an argument that has no value
-// yet. The reference is then still in the text.
+// yet, or in v3 to the sandbox's environment. The reference is then still in the text.
 func (l Loc) IsPending() bool { return l.node() != nil && l.node().Pending }
 
 // Span returns the value as written, with its quotes or brackets. For a value

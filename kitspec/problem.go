@@ -29,6 +29,7 @@ const (
 	CodeNotImplemented Code = "not-implemented"
 	CodeKeyUnnamed     Code = "apikey-unnamed"
 	CodeInjectNothing  Code = "inject-nothing"
+	CodeDescriptorSize Code = "descriptor-size"
 	CodeInjectHost     Code = "inject-host"
 )
 

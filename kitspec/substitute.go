@@ -79,12 +79,15 @@ func (k *Kit) checkReference(ref reference, values argValues, at func() Span) {
 	case declared:
 		value.arg.Used = true
 	default:
-		help := "Declare it under args."
-		if len(values) <= 100 { // a suggestion is not worth quadratic time
-			help = strings.TrimSpace(words.Suggest(ref.name, slices.Sorted(maps.Keys(values))) + " " + help)
-		}
-		k.refuse(CodeArgReference, at(), help, "argument %s is not declared", words.Quote(ref.name))
+		k.refuseUndeclared(ref.name, values, at(), "Declare it under args.")
 	}
+}
+
+func (k *Kit) refuseUndeclared(name string, values argValues, at Span, help string) {
+	if len(values) <= 100 { // a suggestion is not worth quadratic time
+		help = strings.TrimSpace(words.Suggest(name, slices.Sorted(maps.Keys(values))) + " " + help)
+	}
+	k.refuse(CodeArgReference, at, help, "argument %s is not declared", words.Quote(name))
 }
 
 // substitute works inside parsed scalars, so a value cannot change the spec's

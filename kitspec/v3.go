@@ -11,6 +11,12 @@ type V3 struct {
 	Kits []Member
 	// Recipe is nil if the kit's Dockerfile was not found.
 	Recipe *Recipe
+	// InComment reports that the descriptor is the "# kit:" block of its recipe.
+	// Its places are right, but edits made for YAML do not fit that file.
+	InComment bool
+	// Filled reports whether the recipe has been read into Sandbox and
+	// Environment. [Load] does not do that: it takes a Dockerfile parser.
+	Filled bool
 }
 
 // A Capability is something that a v3 kit asks of its host.

@@ -19,3 +19,9 @@ var kitV2 string
 
 // KitV2 returns the schema of a spec.yaml with schemaVersion "2".
 func KitV2() []byte { return []byte(kitV2) }
+
+//go:embed kit-v3.schema.json
+var kitV3 string
+
+// KitV3 returns the schema of a descriptor with schemaVersion "3".
+func KitV3() []byte { return []byte(kitV3) }

@@ -90,13 +90,15 @@ func (e *explainer) locate(pointer string) (n *yamltext.Node, s, holder *jsonsch
 				e.items[n] = n.Items()
 			}
 			index, _ := strconv.Atoi(token)
-			n, s = e.items[n][index], itemSchema(s)
+			n = e.items[n][index]
+			s = specialise(n, itemSchema(s))
 			continue
 		}
 		key, _ := url.PathUnescape(token)
 		key = strings.ReplaceAll(strings.ReplaceAll(key, "~1", "/"), "~0", "~")
 		n = n.Get(key)
 		s, _ = property(s, key)
+		s = specialise(n, s)
 	}
 	return n, s, holder
 }
@@ -110,7 +112,11 @@ func (e *explainer) explainKeyword(keyword string, n *yamltext.Node, s *jsonsche
 	case "uniqueItems":
 		e.repeatedItems(n)
 	case "type":
-		e.add(WrongType, n, n.Head(), typeHelp(n, s), "%s must be %s, not %s", name(n), wanted(s), found(n))
+		what := found(n)
+		if kind := n.JSONType(); allows(s, "string") && kind != "string" && n.Kind == yamltext.Scalar {
+			what = "the " + kind + " " + n.Value
+		}
+		e.add(WrongType, n, n.Head(), typeHelp(n, s), "%s must be %s, not %s", name(n), wanted(s), what)
 	case "minLength", "minItems", "minProperties":
 		e.add(Missing, n, n.Head(), "", "%s must not be empty", name(n))
 	case "enum":
@@ -243,8 +249,12 @@ func typeHelp(n *yamltext.Node, s *jsonschema.Schema) string {
 	_, notNumber := strconv.ParseFloat(n.Value, 64)
 	_, notBool := strconv.ParseBool(n.Value)
 	switch {
-	case n.Quoted() && (allows(s, "boolean") && notBool == nil || (allows(s, "integer") || allows(s, "number")) && notNumber == nil):
+	case n.Quoted() && !n.IsExpanded() && (allows(s, "boolean") && notBool == nil || (allows(s, "integer") || allows(s, "number")) && notNumber == nil):
 		return "Remove the quotes."
+	case allows(s, "string") && n.Kind == yamltext.Scalar && n.IsExpanded():
+		return "A reference that stands alone takes the type of its value, even in quotes."
+	case allows(s, "string") && n.Kind == yamltext.Scalar:
+		return "Put quotes around it."
 	case allows(s, "array") && n.Kind == yamltext.Map && allows(itemSchema(s), "object"):
 		return `Start each item with "- ".`
 	case allows(s, "array") && n.Kind == yamltext.Scalar && allows(itemSchema(s), "string"):

@@ -25,6 +25,7 @@ func Lazy(source func() []byte) func() *Schema {
 		const url = "embedded:///schema.json"
 		compiler := jsonschema.NewCompiler()
 		compiler.RegisterExtension(patternMessageKeyword, nil, patternMessageCompiler{})
+		compiler.RegisterExtension(exactTypesKeyword, nil, exactTypes{})
 		if err := compiler.AddResource(url, bytes.NewReader(source())); err != nil {
 			panic(fmt.Sprintf("embedded schema: %v", err))
 		}
@@ -35,7 +36,7 @@ func Lazy(source func() []byte) func() *Schema {
 // Check returns every fault in a document, in no particular order. Scalars
 // that are Pending have none.
 func (s *Schema) Check(root *yamltext.Node) []Fault {
-	err := s.root.Validate(coerce(root, s.root))
+	err := s.root.Validate(coerce(root, s.root, false))
 	if err == nil {
 		return nil
 	}
@@ -54,15 +55,16 @@ type jsonValue = any
 
 // coerce converts a node to the type that its schema asks for, where yaml/v3
 // would. Otherwise it gives a value of another type, which the schema refuses.
-func coerce(n *yamltext.Node, s *jsonschema.Schema) jsonValue {
-	s = resolve(s)
+func coerce(n *yamltext.Node, s *jsonschema.Schema, exact bool) jsonValue {
+	s = specialise(n, resolve(s))
+	exact = exact || s != nil && s.Extensions[exactTypesKeyword] != nil
 	switch n.Kind {
 	case yamltext.Map:
 		object := make(map[string]jsonValue, len(n.Children))
 		for _, value := range n.Children {
 			field, declared := property(s, value.Key.Value)
 			if !declared || !isUnset(value, field) {
-				object[value.Key.Value] = coerce(value, field)
+				object[value.Key.Value] = coerce(value, field, exact)
 			}
 		}
 		return object
@@ -70,7 +72,7 @@ func coerce(n *yamltext.Node, s *jsonschema.Schema) jsonValue {
 		items := n.Items()
 		array := make([]jsonValue, len(items))
 		for i, item := range items {
-			array[i] = coerce(item, itemSchema(s))
+			array[i] = coerce(item, itemSchema(s), exact)
 		}
 		return array
 	case yamltext.Null:
@@ -81,6 +83,9 @@ func coerce(n *yamltext.Node, s *jsonschema.Schema) jsonValue {
 			return false
 		}
 		return ""
+	}
+	if exact && s != nil && len(s.Types) > 0 && !hasExactType(n, s) {
+		return nil
 	}
 	return coerceScalar(n, s)
 }

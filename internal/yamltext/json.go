@@ -55,3 +55,14 @@ func appendJSON[T Primitive](out []byte, value T) []byte {
 	encoded, _ := json.Marshal(value)
 	return append(out, encoded...)
 }
+
+// JSONType returns what a scalar becomes in JSON: "boolean", "number" or "string".
+func (n *Node) JSONType() string {
+	switch n.scalar().ShortTag() {
+	case "!!bool":
+		return "boolean"
+	case "!!int", "!!float":
+		return "number"
+	}
+	return "string"
+}

@@ -45,6 +45,7 @@ type Node struct {
 	// Pending marks a scalar whose final value is not known yet.
 	Pending bool
 
+	expanded    expansion
 	merges      bool // a mapping with a "<<" key
 	index       int  // among Parent's items or entries as written; -1 if merged in
 	doc         *Doc
@@ -213,7 +214,7 @@ func (n *Node) scalar() *yaml.Node {
 		return n.target()
 	}
 	scalar := &yaml.Node{Kind: yaml.ScalarNode, Value: n.Value}
-	if n.Quoted() {
+	if n.expanded == asText || n.expanded == notExpanded && n.Quoted() {
 		scalar.Style = yaml.DoubleQuotedStyle
 	}
 	return scalar

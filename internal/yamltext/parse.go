@@ -32,8 +32,9 @@ type Doc struct {
 	// The tree keeps the earlier entry.
 	Duplicates []*Node
 
-	anchors   map[*yaml.Node]bool // those that an alias refers to
-	aliases   []*Node             // as written, without those reached through another
+	anchors   map[*yaml.Node]bool  // those that an alias refers to
+	aliases   []*Node              // as written, without those reached through another
+	excerpts  map[*yaml.Node]Range // set only in a file that is not YAML
 	styleOnce sync.Once
 	style     style
 	indexOnce sync.Once

@@ -31,6 +31,9 @@ func (n *Node) Head() Range {
 }
 
 func (d *Doc) rangeOf(n *yaml.Node) Range {
+	if r, isExcerpt := d.excerpts[n]; isExcerpt {
+		return r
+	}
 	start := d.offset(n)
 	return Range{start, min(max(start, d.end(n)), len(d.Text))}
 }

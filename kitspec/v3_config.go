@@ -1,0 +1,121 @@
+package kitspec
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/internal/yamltext"
+)
+
+// checkConfig applies the rules that relate the fields of one entry.
+func (k *Kit) checkConfig(c Capability) {
+	config := c.Config.Loc
+	if c.Type.Value == TypeSbx && k.Kind.Value == KindMixin {
+		k.refuse(CodeInvalidValue, c.Type.Span(), "It tells the host how to start the agent. Delete it from a mixin.", "%s is only for a workload", TypeSbx)
+	}
+	if (c.Type.Value == TypeSbx || c.Type.Value == TypePrivileged) && config.node() != nil {
+		k.refuse(CodeInvalidValue, config.Key(), "Delete it, even if it is empty.", "%s takes no config", c.Type.Value)
+	}
+	if !isMapping(config) {
+		return
+	}
+	switch c.Type.Value {
+	case TypeNetworkPolicy2:
+		k.checkRequestRules(config)
+	case TypeCredential:
+		k.checkCredential(c.credential())
+	case TypeLifecycle:
+		k.requireAny(config, "install", "startup", "files", "interactive")
+	case TypeAgentContext, TypeAgentContext2:
+		k.checkContext(c)
+	case TypeAgentSessions:
+		k.requireAny(config, "prompt", "resume", "continue", "list")
+		k.requirePlaceholder(config.get("prompt"), "{{.Prompt}}")
+		k.requirePlaceholder(config.get("resume"), "{{.SessionID}}")
+	}
+}
+
+// requireAny is silent beside a key that it does not know, which may be one of them misspelt.
+func (k *Kit) requireAny(at Loc, keys ...string) {
+	for _, n := range at.node().Entries() {
+		if slices.Contains(keys, n.Key.Value) && !n.IsEmpty() || !slices.Contains(keys, n.Key.Value) && words.Nearest(n.Key.Value, keys) != "" {
+			return
+		}
+	}
+	k.refuse(CodeMissingField, at.Head(), "", "%s needs %s, with something in it", at.node().Path(), words.Or(keys))
+}
+
+func (k *Kit) requirePlaceholder(at Loc, placeholder string) {
+	argv := texts(at)
+	if len(argv) > 0 && !slices.ContainsFunc(argv, func(word Text) bool { return word.IsPending() || strings.Contains(word.Value, placeholder) }) {
+		k.refuse(CodeInvalidValue, at.Head(), "The host puts the value there.", "%s must hold %s", at.node().Path(), placeholder)
+	}
+}
+
+func (k *Kit) checkRequestRules(config Loc) {
+	for _, lists := range []string{"install.allow[]", "install.deny[]", "runtime.allow[]", "runtime.deny[]"} {
+		for _, n := range config.node().Select(lists) {
+			rule := Loc(n.Ref())
+			methods, paths := rule.get("methods"), rule.get("paths")
+			if names := Values(texts(methods)); len(names) > 1 && slices.Contains(names, "ANY") {
+				k.refuse(CodeInvalidValue, methods.Head(), "Keep ANY alone, or only the others.", "ANY already covers every method")
+			}
+			if paths.IsSet() && !methods.IsSet() {
+				k.refuse(CodeMissingField, paths.Key(), "For every method, write methods: [ANY].", "a rule with paths needs methods")
+			}
+			for _, host := range ruleHosts(rule) {
+				if keyName(n.Parent) == "allow" && isBounded(rule) && strings.Contains(host.Value, "*") {
+					k.refuse(CodeInvalidValue, host.Span(), "Name each host.", "an allow rule with methods or paths cannot use the pattern %s", words.Quote(host.Value))
+				}
+			}
+		}
+	}
+}
+
+func (k *Kit) checkCredential(c Credential) {
+	if !c.get("apiKey").IsSet() && !c.get("oauth").IsSet() {
+		k.requireAny(c.Loc, "apiKey", "oauth")
+	}
+	if c.APIKey != nil {
+		k.requireAny(c.APIKey.Loc, "name", "inject")
+		for _, rule := range c.APIKey.Inject {
+			if rule.Domain.Value != "" && lacks(rule.Scheme) {
+				k.checkInjects(rule)
+			}
+		}
+	}
+	isTOML := c.OAuth != nil && c.OAuth.File != nil && c.OAuth.File.Format.Value == "toml"
+	for n := range c.node().All() {
+		// The schema has reported the empty fields that are required.
+		isRequired := slices.Contains([]string{"service", "phase", "domain", "host", "path"}, keyName(n))
+		if inFile := isUnder(n.Parent, "structure"); n.Kind == yamltext.Null && (inFile && isTOML || !inFile && !isRequired) {
+			k.refuse(CodeInvalidValue, Loc(n.Ref()).Head(), "Give it one, or delete it.", "%s has no value", n.Path())
+		}
+	}
+}
+
+func (k *Kit) checkContext(c Capability) {
+	config := c.Config.Loc
+	filename, directory := text(config.get("filename")), text(config.get("directory"))
+	switch {
+	case directory.Value == "":
+		if filename.Value != "" && k.Kind.Value == KindMixin {
+			k.refuse(CodeInvalidValue, filename.Key(), "Delete it, or add the directory where the agent looks.", "a mixin cannot set filename without directory")
+		}
+	case lacks(filename):
+		k.refuse(CodeMissingField, directory.Key(), "", "directory needs a filename beside it")
+	case !filename.IsPending() && (strings.ContainsAny(filename.Value, `/\`) || filename.Value == "." || filename.Value == ".."):
+		k.refuse(CodeInvalidValue, filename.Span(), "Put the folders in directory.", "%s is not the name of a file", words.Quote(filename.Value))
+	}
+	if clean := path.Clean(strings.ReplaceAll(directory.Value, `\`, "/")); path.IsAbs(directory.Value) && !directory.IsPending() && clean != directory.Value {
+		k.refuse(CodeInvalidValue, directory.Span(), "Write "+words.Quote(clean)+".", "directory must be in its shortest form")
+	}
+	switch file := text(config.get("contentFile")); {
+	case c.Type.Value == TypeAgentContext2 && !file.IsSet() && !directory.IsSet():
+		k.requireAny(config, "filename", "content")
+	case c.Type.Value == TypeAgentContext && file.Value != "" && text(config.get("content")).Value != "":
+		k.refuse(CodeInvalidValue, file.Key(), "Keep one of them.", "content and contentFile cannot be used together")
+	}
+}

@@ -1,0 +1,221 @@
+package kitspec
+
+import (
+	"slices"
+
+	"github.com/cursorkit/cursorkit/internal/yamltext"
+)
+
+// The types of capability whose config is checked.
+const (
+	TypeNetworkPolicy  = "com.docker.sandbox/network-policy@1"
+	TypeNetworkPolicy2 = "com.docker.sandbox/network-policy@2"
+	TypeCredential     = "com.docker.sandbox/credential@1"
+	TypeLifecycle      = "com.docker.sandbox/lifecycle@1"
+	TypeAgentContext   = "com.docker.sandbox/agent-context@1"
+	TypeAgentContext2  = "com.docker.sandbox/agent-context@2"
+	TypePort           = "com.docker.sandbox/port@1"
+	TypeVolume         = "com.docker.sandbox/volume@1"
+	TypeResources      = "com.docker.sandbox/resources@1"
+	TypePrivileged     = "com.docker.sandbox/privileged@1"
+	TypeSbx            = "com.docker.sandbox/sbx@1"
+	TypeDockerd        = "com.docker.sandbox/dockerd@1"
+	TypeAgentSessions  = "com.docker.sandbox/agent-sessions@1"
+)
+
+// KnownTypes returns the types of capability whose config is checked.
+func KnownTypes() []string {
+	return []string{
+		TypeNetworkPolicy, TypeNetworkPolicy2, TypeCredential, TypeLifecycle, TypeAgentContext, TypeAgentContext2,
+		TypePort, TypeVolume, TypeResources, TypePrivileged, TypeSbx, TypeDockerd, TypeAgentSessions,
+	}
+}
+
+// A block is the entries outside any group, or those of one group. Most rules
+// about repeats hold within a block.
+type block []Capability
+
+// absent returns the place of a value that v3 has no field for.
+func (l Loc) absent() Loc { return l.get("\x00") }
+
+func (k *Kit) decodeV3() []block {
+	// Every field gets a place and its default, as for a v2 spec that is empty.
+	root, name := k.Loc, k.Name.Value
+	k.Loc = root.absent()
+	k.decodeV2()
+	k.Loc, k.Name.Value = root, name
+
+	k.Kind, k.Version = text(k.get("kind")), text(k.get("version"))
+	if k.Kind.Value == kindWorkload {
+		k.Kind.Value = KindSandbox
+	}
+	k.DisplayName, k.Description = text(k.get("displayName")), text(k.get("description"))
+	k.SourceURL, k.Licenses = text(k.get("sourceUrl")), texts(k.get("licenses"))
+	v := k.V3
+	v.Author, v.IconURL = text(k.get("author")), text(k.get("iconUrl"))
+	v.Provides, v.Requires = texts(k.get("provides")), texts(k.get("requires"))
+	v.Integrates, v.Conflicts = texts(k.get("integrates")), texts(k.get("conflicts"))
+	v.Kits = list(k.get("kits"), yamltext.Map, func(at Loc) Member {
+		return Member{at, text(at.get("ref")), text(at.get("digest")), variables(at.get("args"))}
+	})
+
+	none := k.get("capabilities").absent()
+	k.Network, k.Setup.Loc = Network{Loc: none, Install: &Network{Loc: none}}, none
+	k.Instructions.Directory.Loc, k.Instructions.ContentFile.Loc = none, none
+	blocks := []block{nil}
+	for _, entry := range mappings(k.get("capabilities")) {
+		group := entry.get("group")
+		if !group.IsSet() {
+			blocks[0] = append(blocks[0], k.addCapability(entry, entry))
+			continue
+		}
+		var members block
+		for _, member := range mappings(group.get("capabilities")) {
+			members = append(members, k.addCapability(member, group))
+		}
+		blocks = append(blocks, members)
+	}
+	return blocks
+}
+
+func mappings(at Loc) []Loc { return list(at, yamltext.Map, func(item Loc) Loc { return item }) }
+
+// addCapability takes optional from owner, which is the entry or its group.
+func (k *Kit) addCapability(at, owner Loc) Capability {
+	config := at.get("config")
+	c := Capability{
+		Loc: at, Type: text(at.get("type")), Description: text(at.get("description")),
+		Optional: field[bool](owner.get("optional")), Config: Text{Loc: config},
+	}
+	if c.Known = slices.Contains(KnownTypes(), c.Type.Value); config.IsSet() {
+		c.Config.Value = string(config.node().AppendJSON(nil))
+	}
+	k.V3.Capabilities = append(k.V3.Capabilities, c)
+	switch c.Type.Value {
+	case TypeNetworkPolicy, TypeNetworkPolicy2:
+		k.Network.addPhase(config.get(string(PhaseRuntime)))
+		k.Network.Install.addPhase(config.get(string(PhaseInstall)))
+	case TypeCredential:
+		k.Credentials = append(k.Credentials, c.credential())
+	case TypeLifecycle:
+		k.addLifecycle(config)
+	case TypeAgentContext, TypeAgentContext2:
+		k.Instructions.add(config)
+	case TypePort:
+		k.Ports = append(k.Ports, c.port())
+	case TypeVolume:
+		k.Volumes = append(k.Volumes, c.volume())
+	case TypeResources:
+		k.Sandbox.CPU, k.Sandbox.Memory, k.Sandbox.GPU = field[float64](config.get("cpu")), text(config.get("memory")), text(config.get("gpu"))
+	case TypePrivileged:
+		k.Privileged = Field[bool]{true, c.Type.Loc}
+	}
+	return c
+}
+
+// addPhase errs towards showing access: a host that is allowed for some requests
+// counts as allowed, and one that is denied for some does not count as denied.
+func (n *Network) addPhase(at Loc) {
+	if !n.IsSet() {
+		n.Loc = at
+	}
+	for _, item := range at.get("allow").node().Items() {
+		n.Allow = append(n.Allow, ruleHosts(Loc(item.Ref()))...)
+	}
+	for _, item := range at.get("deny").node().Items() {
+		if rule := Loc(item.Ref()); !isBounded(rule) {
+			n.Deny = append(n.Deny, ruleHosts(rule)...)
+		}
+	}
+}
+
+func ruleHosts(rule Loc) []Text { return oneOrMany(rule, rule.get("hosts")) }
+
+func isBounded(rule Loc) bool { return rule.get("methods").IsSet() || rule.get("paths").IsSet() }
+
+func oneOrMany(one, many Loc) []Text {
+	if one.IsSet() && one.node().Kind == yamltext.Scalar {
+		return []Text{text(one)}
+	}
+	return texts(many)
+}
+
+func (c Capability) credential() Credential {
+	credential := decodeCredential(c.Config.Loc)
+	credential.Description, credential.Required = c.Description, Field[bool]{!c.Optional.Value, c.Optional.Loc}
+	credential.Phases = []Phase{}
+	phase := c.Config.get("phase")
+	for _, name := range oneOrMany(phase, phase) {
+		switch phase := Phase(name.Value); {
+		case name.IsPending(): // it could be either
+			credential.Phases = []Phase{PhaseInstall, PhaseRuntime}
+		case (phase == PhaseInstall || phase == PhaseRuntime) && !slices.Contains(credential.Phases, phase):
+			credential.Phases = append(credential.Phases, phase)
+		}
+	}
+	if credential.OAuth != nil && credential.OAuth.File != nil {
+		credential.OAuth.File.Format = textOr(credential.OAuth.File.get("format"), "json")
+	}
+	return credential
+}
+
+func (c Capability) port() Port {
+	port := decodePort(c.Config.Loc)
+	port.Protocol, port.Family = text(port.get("transport")), text(port.get("family"))
+	return port
+}
+
+func (c Capability) volume() Volume {
+	volume := decodeVolume(c.Config.Loc)
+	if volume.Type = (Text{Loc: volume.get("tmpfs")}); field[bool](volume.Type.Loc).Value {
+		volume.Type.Value = "tmpfs"
+	}
+	return volume
+}
+
+func (k *Kit) addLifecycle(at Loc) {
+	s := &k.Setup
+	if !s.IsSet() {
+		s.Loc = at
+	}
+	for _, hook := range mappings(at.get("install")) {
+		s.Install = append(s.Install, asHook(decodeInstall(hook)))
+	}
+	for _, hook := range mappings(at.get("startup")) {
+		s.Startup = append(s.Startup, asHook(decodeStartup(hook)))
+	}
+	for _, entry := range mappings(at.get("files")) {
+		file, overwrite := decodeSetupFile(entry), entry.get("overwrite")
+		replaces, stated := yamltext.Decode[bool](overwrite.node())
+		file.OnlyIfMissing = Field[bool]{stated && !replaces, overwrite}
+		s.Files = append(s.Files, file)
+	}
+	if interactive := texts(at.get("interactive")); interactive != nil {
+		k.Sandbox.Interactive = interactive
+	}
+}
+
+func asHook(step Step) Step {
+	command := step.get("command")
+	step.Script, step.Argv, step.Env = text(command), texts(command), texts(step.get("env"))
+	if step.Argv != nil {
+		step.Script.Loc = command.absent()
+	}
+	return step
+}
+
+// add keeps the first of each field. A kit often says the same in both versions of the capability.
+func (i *Instructions) add(at Loc) {
+	if !i.IsSet() {
+		i.Loc = at
+	}
+	if i.Filename.Value == "" {
+		i.Filename, i.Directory = text(at.get("filename")), text(at.get("directory"))
+	}
+	if i.Content.Value == "" {
+		i.Content = text(at.get("content"))
+	}
+	if i.ContentFile.Value == "" {
+		i.ContentFile = text(at.get("contentFile"))
+	}
+}

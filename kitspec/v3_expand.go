@@ -1,0 +1,134 @@
+package kitspec
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/internal/yamltext"
+)
+
+// A placeholder is ${{ kit.args.NAME }} or ${{ kit.env.NAME }}. Unlike v2, v3 has no escape.
+type placeholder struct {
+	yamltext.Range
+	name              string
+	isEnv, wellFormed bool
+}
+
+func placeholders(text string) (found []placeholder) {
+	if !strings.Contains(text, opener) {
+		return nil
+	}
+	for _, m := range v3Patterns().placeholder.FindAllStringSubmatchIndex(text, -1) {
+		name := text[m[4]:m[5]]
+		found = append(found, placeholder{
+			Range: yamltext.Range{Start: m[0], End: m[1]}, name: name,
+			isEnv: text[m[2]:m[3]] == "env", wellFormed: m[6] >= 0 && v3Patterns().variable.MatchString(name),
+		})
+	}
+	return found
+}
+
+func (k *Kit) expandV3(values argValues) {
+	// Docker looks for references in the file's bytes, so comments count.
+	file := k.node().Doc().File
+	undeclared := map[string]bool{}
+	for _, p := range placeholders(file.Text) {
+		if _, declared := values[p.name]; !declared && p.wellFormed && !p.isEnv {
+			undeclared[p.name] = true
+			k.refuseUndeclared(p.name, values, spanOf(file, p.Range), "Declare it under args. A reference in a comment counts too.")
+		}
+	}
+	room := maxSubstituted
+	for _, top := range k.node().Entries() {
+		for n := range top.All() {
+			if strings.Contains(n.Value, "\x00") || strings.Contains(keyName(n), "\x00") {
+				k.refuse(CodeInvalidValue, Loc(n.Ref()).Head(), "Delete it.", "a descriptor cannot hold the character NUL")
+			}
+			if top.Key.Value == "args" {
+				continue
+			}
+			k.checkKeyPlaceholders(n, values)
+			if room -= k.expandScalar(n, top.Key.Value, values, undeclared, room); room < 0 {
+				k.refuse(CodeLimit, Loc(n.Ref()).Head(), "", "arguments add more than the limit of 8 MiB of text")
+				return
+			}
+		}
+	}
+}
+
+func keyName(n *yamltext.Node) string {
+	if n.Key == nil {
+		return ""
+	}
+	return n.Key.Value
+}
+
+func (k *Kit) checkKeyPlaceholders(n *yamltext.Node, values argValues) {
+	for _, p := range placeholders(keyName(n)) {
+		if value, declared := values[p.name]; p.isEnv {
+			k.refuse(CodeArgReference, Loc(n.Ref()).Key(), "kit.env is expanded in values only.", "a key cannot refer to the environment")
+		} else if declared {
+			value.arg.Used = true
+		}
+	}
+}
+
+// expandScalar returns how much text it adds, and adds none if that is more than room.
+func (k *Kit) expandScalar(n *yamltext.Node, section string, values argValues, undeclared map[string]bool, room int) (added int) {
+	var edits []yamltext.Edit
+	typed := false
+	for _, p := range placeholders(n.Value) {
+		at := Loc(n.Ref()).Within(p.Start, p.End)
+		value, declared := values[p.name]
+		switch {
+		case !p.wellFormed:
+			k.refuse(CodeArgReference, at, "Write ${{ kit.args.NAME }} or ${{ kit.env.NAME }}, with only letters, digits and underscores in NAME.",
+				"this reference is malformed")
+		case p.isEnv && (section != "capabilities" || !isUnder(n, "config")):
+			continue // only a config is expanded; elsewhere it is text
+		case p.isEnv:
+		case !declared && !undeclared[p.name]:
+			k.refuseUndeclared(p.name, values, at, "Declare it under args.")
+		case declared:
+			value.arg.Used = true
+			if k.mayRefer(n, section, value.arg, at) && value.known {
+				edits, added = append(edits, yamltext.Edit{Range: p.Range, Text: value.text}), added+len(value.text)
+				// The build's arguments are not known to be retyped inside quotes.
+				typed = p.End-p.Start == len(n.Value) && roundTrips(value.text) && (value.arg.BuildArg.Value == "" || !n.Quoted())
+				continue
+			}
+		}
+		n.Pending = true
+	}
+	if edits != nil && added <= room {
+		n.Expand(edits, typed)
+	}
+	return added
+}
+
+// mayRefer refuses a reference in a field that is read before the argument has a value.
+func (k *Kit) mayRefer(n *yamltext.Node, section string, arg *Arg, at Span) bool {
+	switch {
+	case section == "requires" || section == "integrates" || section == "conflicts":
+		k.refuse(CodeArgReference, at, "Write the value out.", "%s cannot refer to an argument", section)
+	case arg.BuildArg.Value == "" && (section == "version" || section == "provides" || section == "kits" && keyName(n) == "ref" && !isUnder(n, "args")):
+		k.refuse(CodeArgReference, at, "Give the argument a buildArg, or write the value out.",
+			"%s is fixed when the kit is built, and argument %s has no value until a sandbox is created", n.Path(), words.Quote(arg.Name))
+	default:
+		return true
+	}
+	return false
+}
+
+// roundTrips reports whether text is how a boolean or a number prints: 8080 is, 1.0 and 007 are not.
+func roundTrips(text string) bool {
+	if whole, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return strconv.FormatInt(whole, 10) == text
+	}
+	if number, err := strconv.ParseFloat(text, 64); err == nil {
+		return !math.IsNaN(number) && !math.IsInf(number, 0) && strconv.FormatFloat(number, 'f', -1, 64) == text
+	}
+	return text == "true" || text == "false"
+}

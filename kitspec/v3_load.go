@@ -1,0 +1,137 @@
+package kitspec
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/textfile"
+	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/internal/yamltext"
+)
+
+const (
+	kindWorkload = "workload"
+
+	// A published descriptor is an annotation, and registries limit a manifest's size.
+	advisedDescriptorSize = 64 << 10
+	maxDescriptorSize     = 512 << 10
+)
+
+func (k *Kit) loadV3(fsys fs.FS, name string, opts Options) {
+	k.Args = decodeArgs(k.get("args"))
+	k.expandV3(k.resolveArgs(opts.Args))
+	k.refuseV3Faults(schemaV3().Check(k.node()))
+	blocks := k.decodeV3()
+	k.checkDescriptorSize()
+	k.checkV3Args()
+	k.checkRelations()
+	k.checkMembers()
+	k.checkCapabilities(blocks)
+	k.checkContent()
+	k.findRecipe(fsys, name, opts)
+}
+
+func (k *Kit) checkDescriptorSize() {
+	size := len(k.node().AppendJSON(nil))
+	if !k.V3.InComment {
+		size = max(size, len(k.Source))
+	}
+	const help = "Move long content into files that the Dockerfile copies."
+	switch kib := (size + 1023) >> 10; {
+	case size > maxDescriptorSize:
+		k.refuse(CodeLimit, startOf(k.Path), help, "the descriptor takes %d KiB, over the limit of 512 KiB", kib)
+	case size > advisedDescriptorSize:
+		k.warn(CodeDescriptorSize, startOf(k.Path), help, "the descriptor takes %d KiB, and Docker advises at most 64 KiB", kib)
+	}
+}
+
+func (k *Kit) checkV3Args() {
+	for i := range k.Args {
+		arg := &k.Args[i]
+		if arg.Env.Value != "" && arg.BuildArg.Value != "" {
+			k.refuse(CodeInvalidValue, arg.BuildArg.Key(), "An argument is settled either in the build or when the sandbox is created: keep one.",
+				"argument %q has both env and buildArg", arg.Name)
+		}
+		arg.Used = arg.Used || arg.Env.Value != "" || arg.BuildArg.Value != "" || arg.get("buildSecret").IsSet()
+	}
+}
+
+// checkContent checks that one place says what the kit's layers are.
+func (k *Kit) checkContent() {
+	var first string
+	if k.V3.InComment {
+		first = "the Dockerfile around it"
+	}
+	for _, n := range k.node().Entries() {
+		switch key := n.Key.Value; {
+		case n.IsEmpty() || key != "build" && key != "dockerfile" && key != "kits":
+		case first == "":
+			first = key
+		default:
+			k.refuse(CodeInvalidValue, Loc(n.Ref()).Key(), "A kit has one recipe: keep one of them.", "the descriptor has both %s and %s", first, key)
+		}
+	}
+}
+
+func (k *Kit) findRecipe(fsys fs.FS, descriptor string, opts Options) {
+	inline, named := text(k.get("build")), text(k.get("dockerfile"))
+	name := k.Name.Value + ".dockerfile"
+	switch {
+	case k.V3.InComment:
+		k.V3.Recipe = &Recipe{Path: k.Path, Data: k.Source}
+		return
+	case inline.Value != "":
+		k.V3.Recipe = &Recipe{Path: k.Path, Data: []byte(inline.Value), Inline: inline}
+		return
+	case len(k.V3.Kits) > 0 || named.IsPending():
+		return
+	case named.Value != "":
+		if name = path.Clean(named.Value); !fs.ValidPath(name) {
+			k.refuse(CodeInvalidValue, named.Span(), "The build can read nothing outside it.",
+				"the recipe %s is not inside the descriptor's folder", words.Quote(named.Value))
+			return
+		}
+	}
+	name = path.Join(path.Dir(descriptor), name)
+	switch data, err := textfile.Read(fsys, name); {
+	case err == nil:
+		k.V3.Recipe = &Recipe{Path: opts.display(name), Data: data}
+	case errors.Is(err, textfile.ErrTooLarge):
+		k.refuse(CodeLimit, startOf(opts.display(name)), "", "%v", err)
+	case !errors.Is(err, fs.ErrNotExist):
+		k.refuse(CodeInvalidValue, named.Head(), "", "cannot read the recipe %s: %v", words.Quote(name), cause(err))
+	}
+}
+
+func (k *Kit) checkMembers() {
+	if k.Kind.Value == KindSet && !k.get("kits").IsSet() {
+		k.refuse(CodeMissingField, k.Kind.Span(), "Add kits, with a ref for each.", "a set must list its kits")
+	}
+	listed := map[string]bool{}
+	for _, member := range k.V3.Kits {
+		ref := member.Ref
+		if ref.Value == "" {
+			continue
+		}
+		if listed[ref.Value] {
+			k.refuse(CodeInvalidValue, ref.Span(), "Delete one of them.", "kits lists %s twice", words.Quote(ref.Value))
+		}
+		listed[ref.Value] = true
+		switch _, pin, pinned := strings.Cut(ref.Value, "@"); {
+		case ref.IsPending():
+		case !v3Patterns().imageRef.MatchString(ref.Value):
+			k.refuse(CodeInvalidValue, ref.Span(), "A set lists published kits, such as docker.io/acme/tool:1.0, and no folder, URL or git repository.",
+				"%s is not a registry reference", words.Quote(ref.Value))
+		case pinned && member.Digest.Value != "" && member.Digest.Value != pin:
+			k.refuse(CodeInvalidValue, member.Digest.Span(), "Keep one of them.", "this digest is not the one in ref")
+		}
+	}
+}
+
+// isUnder reports whether a node is at or below a key, at any depth.
+func isUnder(n *yamltext.Node, keys ...string) bool {
+	return n != nil && (n.Key != nil && slices.Contains(keys, n.Key.Value) || isUnder(n.Parent, keys...))
+}
