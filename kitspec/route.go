@@ -1,6 +1,10 @@
 package kitspec
 
-import "github.com/cursorkit/cursorkit/kitspec/netpolicy"
+import (
+	"slices"
+
+	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
+)
 
 // Policy returns the two lists as a policy. A decision's index is an index
 // into Allow or Deny. Entries that do not parse match nothing, as in sbx.
@@ -41,17 +45,26 @@ type Injection struct {
 }
 
 // Route says whether the kit allows a connection, and which credentials the
-// proxy adds to it, given what is bound for each service.
+// proxy adds to it, given what is bound for each service. It answers for [PhaseRuntime].
 func (k *Kit) Route(target netpolicy.Target, bound map[string]Binding) Route {
-	decision := k.Network.Policy().Decide(target)
+	return k.RouteDuring(PhaseRuntime, target, bound)
+}
+
+// RouteDuring is [Kit.Route] in a phase. Before v3, every phase has the same answer.
+func (k *Kit) RouteDuring(phase Phase, target netpolicy.Target, bound map[string]Binding) Route {
+	network := k.Network.During(phase)
+	decision := network.Policy().Decide(target)
 	route := Route{Verdict: decision.Verdict}
 	switch decision.Verdict {
 	case netpolicy.Allowed:
-		route.Entry = k.Network.Allow[decision.Index]
+		route.Entry = network.Allow[decision.Index]
 	case netpolicy.Denied:
-		route.Entry = k.Network.Deny[decision.Index]
+		route.Entry = network.Deny[decision.Index]
 	}
 	for _, c := range k.Credentials {
+		if c.Phases != nil && !slices.Contains(c.Phases, phase) {
+			continue
+		}
 		if injection, named := c.inject(target, c.Resolve(bound[c.Service.Value])); named {
 			route.Credentials = append(route.Credentials, injection)
 		}

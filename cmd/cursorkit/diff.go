@@ -17,7 +17,7 @@ func diffCommand() *cli.Command {
 		Usage:     "show what a new version of a kit adds",
 		ArgsUsage: "OLD NEW",
 		Description: `Compares two kits by what they do, not by their text. A change that gains hosts,
-credentials or privilege is marked [widens].
+credentials or privilege is marked [widens]. Either kit may be v2 or v3.
 
 Example:
    cursorkit diff --fail-on-widen ghcr.io/acme/cursor-kit:latest kits/cursor`,
@@ -33,16 +33,18 @@ func diffKits(c *cli.Context) error {
 	}
 	changes := inspect.Diff(summaries[0], summaries[1])
 	widens := slices.ContainsFunc(changes, func(change inspect.Change) bool { return change.Widens })
+	narrows := slices.ContainsFunc(changes, func(change inspect.Change) bool { return change.Narrows })
 	switch {
 	case c.Bool("json"):
 		err = report.JSON(c.App.Writer, struct {
 			Widens  bool             `json:"widens"`
+			Narrows bool             `json:"narrows"`
 			Changes []inspect.Change `json:"changes"`
-		}{widens, changes})
+		}{widens, narrows, changes})
 	case len(changes) == 0:
 		tell(c, "the kits do the same")
 	default:
-		err = report.Changes(c.App.Writer, changes)
+		err = report.Changes(c.App.Writer, changes, summaries[0].V3 != nil || summaries[1].V3 != nil)
 	}
 	if err == nil && widens && c.Bool("fail-on-widen") {
 		return errors.New("the new kit gains hosts, credentials or privilege; review the changes marked as widening")

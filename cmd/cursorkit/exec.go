@@ -12,6 +12,7 @@ import (
 
 	"github.com/cursorkit/cursorkit/internal/config"
 	"github.com/cursorkit/cursorkit/internal/egress"
+	"github.com/cursorkit/cursorkit/internal/kitcheck"
 	"github.com/cursorkit/cursorkit/internal/report"
 	"github.com/cursorkit/cursorkit/internal/sandbox"
 	"github.com/cursorkit/cursorkit/internal/sandbox/policy"
@@ -211,6 +212,9 @@ func (e *execution) loadKit() error {
 	return loader.with(e.c.String("kit"), func(_ *source.Source, kit *kitspec.Kit) error {
 		if err := kit.Err(); err != nil {
 			return fmt.Errorf("sbx does not load this kit:\n%w", err)
+		}
+		if err := kitcheck.CheckPolicy(kit); err != nil {
+			return err
 		}
 		e.opts.Network = new(egress.KitPolicy(kit))
 		return loader.checkArgsTaken()

@@ -67,7 +67,9 @@ func summarise(c *cli.Context, kits int) ([]*inspect.Summary, error) {
 			if err := kit.Err(); err != nil {
 				return fmt.Errorf("sbx does not load %s:\n%w", src.Label, err)
 			}
-			summaries[i], err = inspect.Summarise(kit)
+			if summaries[i], err = inspect.Summarise(kit); err == nil && src.Kind == source.OCI {
+				summaries[i].Published()
+			}
 			return err
 		})
 		if err != nil {

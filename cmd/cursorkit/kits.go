@@ -73,16 +73,24 @@ func (l *kitLoader) open(ref string) (*source.Source, *kitspec.Kit, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	kit, err := kitcheck.Load(src, l.args)
+	kit, err := l.load(src)
 	if err != nil {
 		_ = src.Close()
 		return nil, nil, err
+	}
+	return src, kit, nil
+}
+
+func (l *kitLoader) load(src *source.Source) (*kitspec.Kit, error) {
+	kit, err := kitcheck.Load(src, l.args)
+	if err != nil {
+		return nil, err
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	// A spec that could not be read may declare any of them.
 	maps.DeleteFunc(l.untaken, func(name string, _ bool) bool { return !kit.Kind.IsSet() || kit.TakesArg(name) })
-	return src, kit, nil
+	return kit, nil
 }
 
 // with keeps a kit open for as long as use runs.

@@ -28,6 +28,7 @@ func lintCommand() *cli.Command {
 		Description: `Runs validate and every rule on each kit under PATH (default "."). It runs nothing
 from a kit. Errors exit 1; with --strict, warnings do too. A comment
 "# cursorkit:ignore RULE" silences a finding, and .cursorkit.yaml sets severities.
+A directory with both a spec.yaml and a v3 descriptor holds two kits.
 A PATH named sandbox.json is checked as Cursor's file of that name.
 
 Examples:
@@ -66,7 +67,7 @@ type linter struct {
 
 // linted is the outcome for one kit.
 type linted struct {
-	skipped  bool
+	v3       bool
 	findings []lint.Finding
 	diff     string
 	remarks  []string
@@ -89,10 +90,9 @@ func lintKits(c *cli.Context) error {
 		kits     int
 		differs  bool
 	)
-	for _, kit := range inParallel(c.Context, refs, l.lintRef) {
-		if kit.skipped {
-			continue
-		}
+	all := slices.Concat(inParallel(c.Context, refs, l.lintRef)...)
+	dropShared(all)
+	for _, kit := range all {
 		if err := report.Patch(c.App.Writer, kit.diff); err != nil {
 			return err
 		}
@@ -163,7 +163,7 @@ func (l *linter) discover() ([]string, error) {
 		}
 		paths = nil
 	}
-	refs, err := source.Discover(paths)
+	refs, err := source.DiscoverAll(paths)
 	if err != nil {
 		return nil, err
 	}
@@ -171,7 +171,14 @@ func (l *linter) discover() ([]string, error) {
 	for _, path := range paths {
 		named[path], named[filepath.Clean(path)] = true, true
 	}
-	refs = slices.DeleteFunc(refs, func(ref string) bool { return !named[ref] && l.settings.Excludes(ref) })
+	refs = slices.DeleteFunc(refs, func(ref string) bool {
+		if named[ref] || !l.settings.Excludes(ref) {
+			return false
+		}
+		// A descriptor is named by its directory too.
+		info, err := os.Stat(ref)
+		return err != nil || info.IsDir() || !named[filepath.Dir(ref)]
+	})
 	if len(refs) == 0 && l.changes == nil {
 		return nil, errors.New("no kit is left to lint: " + l.settings.Path + " excludes every one that was found")
 	}
@@ -194,16 +201,54 @@ func (l *linter) takeSandboxFiles(paths []string) (others []string) {
 }
 
 // lintRef does not fail, so that a kit that cannot be opened does not stop the others.
-func (l *linter) lintRef(ref string) (out linted) {
-	out.err = l.loader.with(ref, func(src *source.Source, kit *kitspec.Kit) error { return l.lintOne(src, kit, &out) })
-	return out
+func (l *linter) lintRef(ref string) (all []linted) {
+	opened, err := source.Open(l.c.Context, l.loader.client, ref)
+	if err != nil {
+		return []linted{{err: err}}
+	}
+	defer opened.Close()
+	for _, src := range opened.Kits() {
+		kit, err := l.loader.load(src)
+		if err != nil {
+			all = append(all, linted{err: err})
+		} else if l.changes == nil || l.changes.Touch(src, kit) {
+			out := linted{v3: kit.V3 != nil}
+			out.err = l.lintOne(src, kit, &out)
+			all = append(all, out)
+		}
+	}
+	return all
+}
+
+// dropShared leaves one of each finding about a file, such as a README, that
+// the kits of one directory share.
+func dropShared(all []linted) {
+	if !slices.ContainsFunc(all, func(kit linted) bool { return kit.v3 }) {
+		return
+	}
+	type identity struct {
+		kit, rule, message string
+		span               kitspec.Span
+	}
+	owners := map[identity]int{}
+	for i := range all {
+		all[i].findings = slices.DeleteFunc(all[i].findings, func(f lint.Finding) bool {
+			id := identity{f.Kit, f.Rule, f.Message, f.Span}
+			owner, seen := owners[id]
+			if !seen && !f.Ignored {
+				owners[id] = i
+			}
+			return seen && owner != i
+		})
+	}
 }
 
 func (l *linter) lintOne(src *source.Source, kit *kitspec.Kit, out *linted) error {
-	if out.skipped = l.changes != nil && !l.changes.Touch(src, kit); out.skipped {
-		return nil
+	with, err := l.companions.besides(l.loader, src, kit)
+	if err != nil {
+		return err
 	}
-	opts := kitcheck.Options{Agent: l.agent, With: l.companions.besides(src, kit), Settings: l.settings}
+	opts := kitcheck.Options{Agent: l.agent, With: with, Settings: l.settings, Args: l.loader.args}
 	if l.fix.on {
 		return l.fixOne(src, kit, opts, out)
 	}

@@ -29,7 +29,7 @@ func (l *linter) fixOne(src *source.Source, kit *kitspec.Kit, opts kitcheck.Opti
 	if src.Dir == "" && !l.fix.preview {
 		return fmt.Errorf("%s is not a local directory, so it cannot be fixed in place; --diff shows the fixes", src.Label)
 	}
-	fixed, err := kitcheck.Fix(src, kit, kitcheck.FixOptions{Options: opts, Args: l.loader.args, Unsafe: l.fix.unsafe})
+	fixed, err := kitcheck.Fix(src, kit, kitcheck.FixOptions{Options: opts, Unsafe: l.fix.unsafe})
 	if err != nil {
 		return err
 	}

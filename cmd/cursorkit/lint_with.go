@@ -44,15 +44,28 @@ func (all companions) close() {
 	}
 }
 
-// besides returns the companions of a kit, which is never its own.
-func (all companions) besides(src *source.Source, kit *kitspec.Kit) []*kitspec.Kit {
+// besides returns the companions of a kit, which is never its own. A directory
+// that holds both grammars stands for its kit in the grammar that fits.
+func (all companions) besides(loader *kitLoader, src *source.Source, kit *kitspec.Kit) ([]*kitspec.Kit, error) {
 	var others []*kitspec.Kit
 	for _, c := range all {
-		if !c.is(src, kit) {
+		if kit.V3 != nil && c.kit.V3 == nil && c.src.Spec == "" {
+			if twins := c.src.Newer(); len(twins) == 1 {
+				twin, err := loader.load(twins[0])
+				if err != nil {
+					return nil, fmt.Errorf("--with: %w", err)
+				}
+				if c = (companion{twins[0], twin}); twin.Err() != nil && !c.is(src, kit) {
+					return nil, fmt.Errorf("--with %s does not load:\n%w", twin.Path, twin.Err())
+				}
+			}
+		}
+		forTwin := kit.V3 != nil && c.kit.V3 == nil && src.Older() != nil || kit.V3 == nil && c.kit.V3 != nil && len(src.Newer()) > 0
+		if !c.is(src, kit) && !forTwin {
 			others = append(others, c.kit)
 		}
 	}
-	return others
+	return others, nil
 }
 
 func (c companion) is(src *source.Source, kit *kitspec.Kit) bool {

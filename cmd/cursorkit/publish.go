@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,6 +31,8 @@ func publishCommand() *cli.Command {
 		Description: `For each kit under PATH (default "."), writes DEST/<name>-image if it has a Dockerfile,
 then DEST/<name>-kit, and prints their digests. Each gets the tag <YYYYMMDD>-<commit>, which
 is never overwritten, and then latest. Running it again finishes what is left to do.
+
+A v3 kit is not published: its docker buildx build command is printed, and the exit code is 1.
 
 REGISTRY and IMAGE_NAMESPACE stand in for --to, and IMAGE_TAG_LATEST renames latest.
 
@@ -122,8 +125,14 @@ func publish(c *cli.Context) error {
 	}
 	var kits []release.Kit
 	var unread []release.Outcome
+	deferred := false
 	for _, ref := range refs {
 		switch kit, err := openKit(c, p, ref); {
+		case err == nil && kit.Spec.V3 != nil:
+			if !c.IsSet("release") || strings.HasPrefix(c.String("release"), kit.Spec.Name.Value+"/") {
+				unread, deferred = append(unread, release.Defer(kit, opts)), true
+			}
+			_ = kit.Source.Close()
 		case err == nil:
 			defer kit.Source.Close()
 			kits = append(kits, kit)
@@ -132,6 +141,11 @@ func publish(c *cli.Context) error {
 		default:
 			unread = append(unread, release.Outcome{Kit: source.Redact(ref), Error: err.Error()})
 		}
+	}
+	if deferred && (len(kits) == 0 || c.IsSet("release") && !slices.ContainsFunc(kits, func(kit release.Kit) bool {
+		return strings.HasPrefix(c.String("release"), kit.Spec.Name.Value+"/")
+	})) {
+		return carryOut(c, p, &release.Plan{}, unread)
 	}
 	if hubNamespace(to) != "" {
 		opts.Hub = hubAccount(c)
@@ -146,7 +160,7 @@ func publish(c *cli.Context) error {
 	return carryOut(c, p, plan, unread)
 }
 
-// carryOut runs the plan, and reports its kits after those that could not be read.
+// carryOut runs the plan, and reports its kits after those that could not be read or are not ours to publish.
 func carryOut(c *cli.Context, p *release.Publisher, plan *release.Plan, unread []release.Outcome) error {
 	var outcomes []release.Outcome
 	failed := 0
@@ -159,6 +173,9 @@ func carryOut(c *cli.Context, p *release.Publisher, plan *release.Plan, unread [
 		if outcome.Error != "" {
 			failed++
 			tell(c, "cursorkit: cannot publish %s: %s", outcome.Kit, outcome.Error)
+			if outcome.Command != "" && !c.Bool("json") {
+				result(c, "%s", outcome.Command)
+			}
 		} else if !c.Bool("json") {
 			printWritten(c, &outcome.Artifact.Written)
 		}

@@ -44,6 +44,9 @@ func withValidKit(c *cli.Context, p *release.Publisher, use func(release.Kit) er
 		return err
 	}
 	defer kit.Source.Close()
+	if kit.Spec.V3 != nil {
+		return fmt.Errorf(`%s is a v3 kit, which cursorkit does not %s while v3 is a draft; "cursorkit publish" prints the docker buildx build command for it`, kit.Spec.Path, c.Command.Name)
+	}
 	if kit.Spec.Err() == nil {
 		return use(kit)
 	}

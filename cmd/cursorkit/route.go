@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/cursorkit/cursorkit/internal/kitcheck"
 	"github.com/cursorkit/cursorkit/internal/report"
 	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -26,6 +28,7 @@ Example:
    cursorkit route kits/cursor api3.cursor.sh --bound cursor=oauth`,
 		Flags: kitFlags(
 			&cli.StringSliceFlag{Name: "bound", Usage: "what the host has stored, as `SERVICE=apikey,oauth` or SERVICE=none"},
+			&cli.StringFlag{Name: "phase", Value: string(kitspec.PhaseRuntime), Usage: "answer for a v3 kit's `PHASE`: install or runtime"},
 			jsonFlag(),
 		),
 		Action: route,
@@ -40,6 +43,12 @@ func route(c *cli.Context) error {
 	if err != nil {
 		return usageError(c, "%v", err)
 	}
+	phase, other := kitspec.Phase(c.String("phase")), kitspec.PhaseInstall
+	if phase == kitspec.PhaseInstall {
+		other = kitspec.PhaseRuntime
+	} else if phase != kitspec.PhaseRuntime {
+		return usageError(c, "--phase takes install or runtime, not %q", phase)
+	}
 	loader, err := newKitLoader(c)
 	if err != nil {
 		return err
@@ -48,15 +57,19 @@ func route(c *cli.Context) error {
 		if err := kit.Err(); err != nil {
 			return fmt.Errorf("sbx does not load this kit:\n%w", err)
 		}
-		if err := loader.checkArgsTaken(); err != nil {
+		if err := cmp.Or(kitcheck.CheckPolicy(kit), loader.checkArgsTaken()); err != nil {
 			return err
 		}
 		bound, err := bindings(c, kit)
 		if err != nil {
 			return err
 		}
-		route := kit.Route(target, bound)
-		if err := report.Route(c.App.Writer, target, route, c.Bool("json")); err != nil || route.Verdict == netpolicy.Allowed {
+		routes := []report.PhaseRoute{{Route: kit.RouteDuring(phase, target, bound)}}
+		if kit.V3 != nil {
+			routes[0].Phase = phase
+			routes = append(routes, report.PhaseRoute{Phase: other, Route: kit.RouteDuring(other, target, bound)})
+		}
+		if err := report.Route(c.App.Writer, target, routes, c.Bool("json")); err != nil || routes[0].Verdict == netpolicy.Allowed {
 			return err
 		}
 		return errReported

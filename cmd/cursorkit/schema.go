@@ -12,7 +12,7 @@ func schemaCommand() *cli.Command {
 		Category:  groupAuthor,
 		Usage:     "print the JSON Schema of a spec, of sandbox.json or of .cursorkit.yaml",
 		ArgsUsage: "[VERSION|sandbox|settings]",
-		Description: `VERSION is the spec's schemaVersion: 1, or by default 2. "sandbox" is Cursor's
+		Description: `VERSION is the spec's schemaVersion: 1, 3, or by default 2. "sandbox" is Cursor's
 sandbox.json, and "settings" is .cursorkit.yaml.
 
 Example:
@@ -27,12 +27,14 @@ Example:
 				source = schema.KitV1()
 			case "", "2", "v2":
 				source = schema.KitV2()
+			case "3", "v3":
+				source = schema.KitV3()
 			case "sandbox", "sandbox.json":
 				source = schema.Sandbox()
 			case "settings":
 				source = schema.Settings()
 			default:
-				return usageError(c, "there is no schema %q: choose 1, 2, sandbox or settings", c.Args().First())
+				return usageError(c, "there is no schema %q: choose 1, 2, 3, sandbox or settings", c.Args().First())
 			}
 			_, err := c.App.Writer.Write(source)
 			return err

@@ -185,6 +185,10 @@ func openTestKits(c *cli.Context) (companions, error) {
 	}
 	for i := 0; i < len(kits) && err == nil; i++ {
 		k := &kits[i]
+		if k.kit.V3 != nil {
+			err = fmt.Errorf(`%s is a v3 kit, and test runs only v1 and v2 kits; check it with "cursorkit lint", and run it with sbx`, k.kit.Path)
+			break
+		}
 		if k.kit.Err() != nil {
 			continue // composing reports it
 		}

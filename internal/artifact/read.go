@@ -46,7 +46,7 @@ func Find(ctx context.Context, ref store.Ref) (*Stored, error) {
 	stored := &Stored{Descriptor: desc, repo: ref.Repository}
 	err = stored.identify(manifest)
 	if errors.Is(err, errPlainImage) && hasV3Child(ctx, ref.Repository, manifest) {
-		err = errV3
+		err = ErrV3
 	}
 	if err != nil {
 		return nil, err
@@ -54,20 +54,7 @@ func Find(ctx context.Context, ref store.Ref) (*Stored, error) {
 	return stored, nil
 }
 
-var (
-	errV3         = errors.New("it is a v3 kit, which is an image with a descriptor; cursorkit reads v1 and v2 kit artifacts")
-	errPlainImage = errors.New(`it is a container image, not a kit; a kit's repository usually ends in "-kit"`)
-)
-
-// hasV3Child finds the descriptor of a multi-platform v3 kit whose index does not repeat it.
-func hasV3Child(ctx context.Context, repo store.Repository, data []byte) bool {
-	var index ocispec.Index
-	if json.Unmarshal(data, &index) != nil || len(index.Manifests) == 0 {
-		return false
-	}
-	child, err := store.ReadManifest(ctx, repo, index.Manifests[0])
-	return err == nil && errors.Is(new(Stored).identify(child), errV3)
-}
+var errPlainImage = errors.New(`it is a container image, not a kit; a kit's repository usually ends in "-kit"`)
 
 func (s *Stored) identify(data []byte) error {
 	var m ocispec.Manifest
@@ -96,7 +83,7 @@ func (s *Stored) identify(data []byte) error {
 	case len(layers[v1ZipMediaType]) > 0:
 		content = layers[v1ZipMediaType]
 	case m.Annotations[annotationV3Descriptor] != "":
-		return errV3
+		return ErrV3
 	case m.ArtifactType == "" && (m.Config.MediaType == "" || types.MediaType(m.Config.MediaType).IsConfig()):
 		return errPlainImage
 	default:

@@ -40,7 +40,11 @@ func KitPolicy(k *kitspec.Kit) Policy {
 		}
 		return rules
 	}
-	return Policy{Allow: rules(k.Network.Allow), Deny: rules(k.Network.Deny), AddTo: "permissions.network.allow"}
+	list := "permissions.network.allow"
+	if k.V3 != nil {
+		list = "the network policy's runtime.allow"
+	}
+	return Policy{Allow: rules(k.Network.Allow), Deny: rules(k.Network.Deny), AddTo: list}
 }
 
 // CursorRules returns the rules for one entry of a sandbox.json.

@@ -11,6 +11,8 @@ type Credential struct {
 	Required bool    `json:"required"`
 	APIKey   *APIKey `json:"apiKey,omitempty"`
 	OAuth    *OAuth  `json:"oauth,omitempty"`
+	// Phases is nil before v3, where a credential holds throughout.
+	Phases []kitspec.Phase `json:"phases,omitempty"`
 }
 
 type APIKey struct {
@@ -37,7 +39,7 @@ type OAuth struct {
 }
 
 func credentialOf(c kitspec.Credential) Credential {
-	out := Credential{Service: c.Service.Value, Required: c.Required.Value}
+	out := Credential{Service: c.Service.Value, Required: c.Required.Value, Phases: c.Phases}
 	if key := c.APIKey; key != nil {
 		out.APIKey = &APIKey{key.Name.Value, key.ProxyManaged.Value, each(key.Inject, func(rule kitspec.Inject) Inject {
 			return Inject{shown(rule.Domain), rule.Header.Value, shown(rule.Format), shown(rule.Username)}

@@ -3,7 +3,9 @@ package inspect
 import (
 	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/cursorkit/cursorkit/kitspec"
 	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
 )
 
@@ -18,6 +20,10 @@ type Change struct {
 	After   string `json:"after,omitempty"`
 	// Widens marks a gain in hosts, credentials or privilege.
 	Widens bool `json:"widens"`
+	// Narrows marks a loss of them: the change back would widen.
+	Narrows bool `json:"narrows"`
+	// Phase is set if the change is to that phase alone.
+	Phase kitspec.Phase `json:"phase,omitempty"`
 }
 
 // The kinds of change.
@@ -27,33 +33,94 @@ const (
 	Changed = "changed"
 )
 
-// Diff compares two kits by what they do. Spelling, comments and the order of
-// hosts make no difference.
+// Diff compares two kits by what they do. Grammar, spelling, comments and the
+// order of hosts make no difference.
 func Diff(before, after *Summary) []Change {
-	old := number(before.facts())
+	v := viewOf(before, after)
+	old := number(before.facts(v))
 	remaining := make(map[factID]fact, len(old))
 	for _, f := range old {
 		remaining[f.factID] = f
 	}
-	j := newJudge(before, after)
+	forth, back := newJudge(before, after, v), newJudge(after, before, v)
 	changes := []Change{}
-	for _, f := range number(after.facts()) {
+	for _, f := range number(after.facts(v)) {
 		was, existed := remaining[f.factID]
 		delete(remaining, f.factID)
 		switch {
 		case !existed:
-			changes = append(changes, Change{Added, f.area, f.subject, "", f.value, j.gains(f)})
+			changes = append(changes, Change{Added, f.area, f.subject, "", f.value, forth.gains(f), back.lifts(f), f.phase})
 		case was.value != f.value || was.digest != f.digest:
-			changes = append(changes, Change{Changed, f.area, f.subject, was.value, f.value, f.area == areaExtends || f.grants && !was.grants})
+			changes = append(changes, Change{Changed, f.area, f.subject, was.value, f.value, f.exceeds(was), was.exceeds(f), f.phase})
 		}
 	}
 	for _, f := range old {
 		if _, gone := remaining[f.factID]; gone {
-			changes = append(changes, Change{Removed, f.area, f.subject, f.value, "", f.area == areaDeny && j.lifts(f.subject)})
+			changes = append(changes, Change{Removed, f.area, f.subject, f.value, "", forth.lifts(f), back.gains(f), f.phase})
 		}
+	}
+	if v.phased {
+		changes = foldCredentials(joinPhases(changes), before, after)
+	}
+	if v.idle {
+		olderOnly := Removed
+		if before.V3 != nil {
+			olderOnly = Added
+		}
+		changes = slices.DeleteFunc(changes, func(c Change) bool {
+			// A deny that is dropped still counts, if the v3 kit has steps for it to hold back.
+			return c.Phase == kitspec.PhaseInstall && c.Kind == olderOnly && (c.Area != areaDeny || len(before.Install)+len(after.Install) == 0)
+		})
 	}
 	slices.SortStableFunc(changes, func(a, b Change) int { return slices.Index(areas(), a.Area) - slices.Index(areas(), b.Area) })
 	return changes
+}
+
+// exceeds reports whether f may grant more than another value of the same fact.
+func (f fact) exceeds(other fact) bool {
+	return f.area == areaExtends || f.grants && !other.grants || f.opaque && f.digest != other.digest
+}
+
+// joinPhases makes one change of two that differ only in their phase.
+func joinPhases(changes []Change) []Change {
+	joined, places := []Change{}, map[Change]int{}
+	for _, c := range changes {
+		both := c
+		both.Phase = ""
+		if i, seen := places[both]; seen {
+			joined[i] = both
+			continue
+		}
+		places[both], joined = len(joined), append(joined, c)
+	}
+	return joined
+}
+
+// foldCredentials leaves one change for a credential that both kits have, and
+// that enters or leaves a phase as a whole.
+func foldCredentials(changes []Change, before, after *Summary) []Change {
+	whole := map[Change]bool{}
+	for _, c := range changes {
+		named := func(credential Credential) bool { return credential.Service == c.Subject }
+		if c.Area == areaCredential && c.Phase != "" && c.Kind != Changed && slices.ContainsFunc(before.Credentials, named) && slices.ContainsFunc(after.Credentials, named) {
+			whole[Change{Kind: c.Kind, Subject: c.Subject, Phase: c.Phase}] = true
+		}
+	}
+	// What the other phase does not hold too is news, and stays.
+	familiar := map[string]int{}
+	for _, s := range []*Summary{before, after} {
+		subjects := map[string]bool{}
+		for _, f := range slices.Concat(s.access(kitspec.PhaseRuntime), s.access(kitspec.PhaseInstall)) {
+			if f.area == areaCredential && !subjects[f.subject] {
+				subjects[f.subject] = true
+				familiar[f.subject]++
+			}
+		}
+	}
+	return slices.DeleteFunc(changes, func(c Change) bool {
+		service, _, isDetail := strings.Cut(c.Subject, " ")
+		return c.Area == areaCredential && isDetail && familiar[c.Subject] == 2 && whole[Change{Kind: c.Kind, Subject: service, Phase: c.Phase}]
+	})
 }
 
 // number tells apart facts that have one subject. Hosts are a set, so a
@@ -76,12 +143,19 @@ func number(facts []fact) []fact {
 
 // A judge decides whether a change gives the kit something that it lacked.
 type judge struct {
-	before, after *netpolicy.Policy
+	before, after map[kitspec.Phase]*netpolicy.Policy
 	gainsRootStep bool
 }
 
-func newJudge(before, after *Summary) judge {
-	return judge{before.Network.policy(), after.Network.policy(), after.rootSteps() > before.rootSteps()}
+func newJudge(before, after *Summary, v view) judge {
+	policies := func(s *Summary) map[kitspec.Phase]*netpolicy.Policy {
+		byPhase := map[kitspec.Phase]*netpolicy.Policy{}
+		for _, phase := range v.phases() {
+			byPhase[phase] = s.Network.during(phase).policy()
+		}
+		return byPhase
+	}
+	return judge{policies(before), policies(after), after.rootSteps() > before.rootSteps()}
 }
 
 func (n Network) policy() *netpolicy.Policy {
@@ -103,7 +177,7 @@ func (j judge) gains(f fact) bool {
 		if err != nil {
 			return isPending(f.subject)
 		}
-		return j.before.DecideAll(pattern).Verdict != netpolicy.Allowed && j.after.DecideAll(pattern).Verdict != netpolicy.Denied
+		return j.before[f.phase].DecideAll(pattern).Verdict != netpolicy.Allowed && j.after[f.phase].DecideAll(pattern).Verdict != netpolicy.Denied
 	case areaInstall, areaStartup:
 		// A root step that is reworded or replaced gains nothing.
 		return f.grants && j.gainsRootStep
@@ -113,10 +187,13 @@ func (j judge) gains(f fact) bool {
 
 // lifts reports whether dropping a deny entry lets anything through. It also
 // held against the host's own policy, so no allow entry is needed for that.
-func (j judge) lifts(entry string) bool {
-	pattern, err := netpolicy.Parse(entry)
-	if err != nil {
-		return isPending(entry)
+func (j judge) lifts(f fact) bool {
+	if f.area != areaDeny {
+		return false
 	}
-	return j.after.DecideAll(pattern).Verdict != netpolicy.Denied
+	pattern, err := netpolicy.Parse(f.subject)
+	if err != nil {
+		return isPending(f.subject)
+	}
+	return j.after[f.phase].DecideAll(pattern).Verdict != netpolicy.Denied
 }

@@ -50,6 +50,9 @@ type Summary struct {
 	Volumes      []Volume          `json:"volumes"`
 	Instructions Instructions      `json:"instructions,omitzero"`
 	Warnings     []string          `json:"warnings"`
+
+	// V3 is nil for an older kit.
+	*V3
 }
 
 type Arg struct {
@@ -59,11 +62,15 @@ type Arg struct {
 	Enum        []string `json:"enum,omitempty"`
 	Pattern     string   `json:"pattern,omitempty"`
 	Description string   `json:"description,omitempty"`
+	Env         string   `json:"env,omitempty"`
+	BuildArg    string   `json:"buildArg,omitempty"`
 }
 
 type Network struct {
 	Allow []string `json:"allow"`
 	Deny  []string `json:"deny"`
+	// Install is a v3 kit's lists for its install steps. Allow and Deny are then those for the runtime.
+	Install *Network `json:"install,omitempty"`
 }
 
 type Step struct {
@@ -76,6 +83,8 @@ type Step struct {
 	// Root is set if the step runs as root, or uses sudo.
 	Root bool `json:"root"`
 	Line int  `json:"line"`
+	// Env names the variables that a v3 step is given.
+	Env []string `json:"env,omitempty"`
 }
 
 type File struct {
@@ -88,13 +97,16 @@ type File struct {
 	Size          int64  `json:"size"`
 	SHA256        string `json:"sha256"`
 
-	content string // of a setup file
+	content, unmasked string // of a setup file
 }
+
+const fromFiles = "files"
 
 type Port struct {
 	Container int    `json:"container"`
 	Protocol  string `json:"protocol,omitempty"`
 	Name      string `json:"name,omitempty"`
+	Family    string `json:"family,omitempty"`
 }
 
 type Volume struct {
@@ -120,18 +132,23 @@ func Summarise(k *kitspec.Kit) (*Summary, error) {
 		CPU: min(k.Sandbox.CPU.Value, maxCPU), Memory: k.Sandbox.Memory.Value, GPU: k.Sandbox.GPU.Value,
 
 		Args:        each(k.Args, argOf),
-		Network:     Network{each(k.Network.Allow, shown), each(k.Network.Deny, shown)},
+		Network:     Network{Allow: each(k.Network.Allow, shown), Deny: each(k.Network.Deny, shown)},
 		Credentials: each(k.Credentials, credentialOf),
 		Environment: map[string]string{},
 		Install:     each(k.Setup.Install, stepOf),
 		Startup:     each(k.Setup.Startup, stepOf),
 		Files:       each(k.Setup.Files, setupFileOf),
-		Ports:       each(k.Ports, func(p kitspec.Port) Port { return Port{p.Container.Value, p.Protocol.Value, p.Name.Value} }),
+		Ports: each(k.Ports, func(p kitspec.Port) Port {
+			return Port{p.Container.Value, p.Protocol.Value, p.Name.Value, p.Family.Value}
+		}),
 		Volumes: each(k.Volumes, func(v kitspec.Volume) Volume {
 			return Volume{v.Path.Value, v.Type.Value, v.Size.Value, v.Mode.Value}
 		}),
 		Instructions: Instructions{k.Instructions.Filename.Value, shown(k.Instructions.Content)},
 		Warnings:     each(k.Problems, func(p kitspec.Problem) string { return secret.Mask(p.Message) }),
+	}
+	if k.V3 != nil {
+		s.addV3(k)
 	}
 	if math.IsNaN(s.CPU) {
 		s.CPU = 0
@@ -183,7 +200,7 @@ func shownArgv(parts ...[]kitspec.Text) []string {
 }
 
 func argOf(a kitspec.Arg) Arg {
-	return Arg{a.Name, a.Required.Value, shownAs(a.Name, a.Default.Value), each(a.Enum, shown), a.Pattern.Value, shown(a.Description)}
+	return Arg{a.Name, a.Required.Value, shownAs(a.Name, a.Default.Value), each(a.Enum, shown), a.Pattern.Value, shown(a.Description), a.Env.Value, a.BuildArg.Value}
 }
 
 func stepOf(s kitspec.Step) Step {
@@ -196,7 +213,7 @@ func stepOf(s kitspec.Step) Step {
 	root := isRoot(user) || s.User.IsPending() || slices.ContainsFunc(script.Trace(nil).Commands, func(c *shell.Command) bool {
 		return isRoot(c.User) || c.Name == "sudo"
 	})
-	return Step{shown(s.Script), shownArgv(s.Argv), s.User.Value, s.Background.Value, shown(s.Description), root, s.Head().Start.Line}
+	return Step{shown(s.Script), shownArgv(s.Argv), s.User.Value, s.Background.Value, shown(s.Description), root, s.Head().Start.Line, each(s.Env, shown)}
 }
 
 // Command returns the step as a shell would be given it.
@@ -209,7 +226,7 @@ func (s Step) Command() string {
 
 func setupFileOf(f kitspec.SetupFile) File {
 	sum := sha256.Sum256([]byte(f.Content.Value))
-	return File{f.Path.Value, "setup.files", f.Mode.Value, f.OnlyIfMissing.Value, int64(len(f.Content.Value)), hex.EncodeToString(sum[:]), shown(f.Content)}
+	return File{f.Path.Value, "setup.files", f.Mode.Value, f.OnlyIfMissing.Value, int64(len(f.Content.Value)), hex.EncodeToString(sum[:]), shown(f.Content), f.Content.Value}
 }
 
 func bundledFileOf(f kitspec.File) (File, error) {
@@ -219,5 +236,5 @@ func bundledFileOf(f kitspec.File) (File, error) {
 	}
 	hash := sha256.New()
 	size, err := f.WriteTo(hash)
-	return File{Path: dir + f.Name, From: "files", Mode: "0644", Size: size, SHA256: hex.EncodeToString(hash.Sum(nil))}, err
+	return File{Path: dir + f.Name, From: fromFiles, Mode: "0644", Size: size, SHA256: hex.EncodeToString(hash.Sum(nil))}, err
 }

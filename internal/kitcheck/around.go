@@ -54,8 +54,8 @@ func dirName(src *source.Source, kitName string) string {
 
 // dockerfilePath returns where the kit's Dockerfile is on disk, or "".
 func dockerfilePath(src *source.Source, kit *kitspec.Kit) string {
-	// A mixin runs in another kit's image.
-	if kit.Kind.Value != kitspec.KindSandbox {
+	// A mixin runs in another kit's image, and a v3 kit's recipe is loaded with it.
+	if kit.Kind.Value != kitspec.KindSandbox || kit.V3 != nil {
 		return ""
 	}
 	var declared *source.Build

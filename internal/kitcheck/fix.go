@@ -21,8 +21,6 @@ const maxRounds = 500
 // FixOptions adjusts Fix.
 type FixOptions struct {
 	Options
-	// Args are those that the kit was loaded with.
-	Args map[string]string
 	// Unsafe allows fixes that grant a host.
 	Unsafe bool
 }
@@ -72,6 +70,9 @@ func (f fixer) run(kit *kitspec.Kit) (*Fixed, error) {
 
 // migrate moves the kit to v2 if it needs that, or says why it cannot.
 func (f fixer) migrate(fixed *Fixed) (refusals []string) {
+	if fixed.Kit.V3 != nil {
+		return nil
+	}
 	result, err := migrate.ToV2(fixed.Kit)
 	if err != nil {
 		return strings.Split(err.Error(), "\n")
@@ -101,8 +102,10 @@ func (f fixer) vet(before *kitspec.Kit, spec []byte) (after *kitspec.Kit, object
 	case f.opts.Unsafe:
 		return after, ""
 	}
-	if host := gainedHost(before.Network, after.Network); host != "" {
-		return nil, "it would make " + words.Quote(host) + " reachable (--fix-unsafe allows that)"
+	for _, phase := range []kitspec.Phase{kitspec.PhaseRuntime, kitspec.PhaseInstall} {
+		if host := gainedHost(before.Network.During(phase), after.Network.During(phase)); host != "" {
+			return nil, "it would make " + words.Quote(host) + " reachable (--fix-unsafe allows that)"
+		}
 	}
 	return after, ""
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/config"
+	"github.com/cursorkit/cursorkit/internal/recipe"
 	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -16,7 +17,11 @@ import (
 
 // Load reads the kit in src, with values for its arguments.
 func Load(src *source.Source, args map[string]string) (*kitspec.Kit, error) {
-	return kitspec.Load(src.FS, kitspec.Options{Spec: src.Spec, Label: src.Label, Args: args})
+	kit, err := kitspec.Load(src.FS, kitspec.Options{Spec: src.Spec, Label: src.Label, Args: args})
+	if err == nil {
+		recipe.Fill(kit)
+	}
+	return kit, err
 }
 
 // Options holds what the user asked to have checked besides.
@@ -27,6 +32,8 @@ type Options struct {
 	With []*kitspec.Kit
 	// Settings, if nil, are those that apply in the working directory.
 	Settings *config.Settings
+	// Args are those that the kit was loaded with.
+	Args map[string]string
 }
 
 // Lint runs every rule on a kit that Load read from src. Findings that publish
@@ -36,18 +43,23 @@ func Lint(src *source.Source, kit *kitspec.Kit, opts Options) []lint.Finding {
 	if settings == nil {
 		var err error
 		if settings, err = config.Load(""); err != nil {
-			return append(Lint(src, kit, Options{opts.Agent, opts.With, &config.Settings{}}), settingsFindings(src, err)...)
+			opts.Settings = &config.Settings{}
+			return append(Lint(src, kit, opts), settingsFindings(src, err)...)
 		}
 	}
-	in := lint.Input{Kit: kit, Ref: src.Label, Agent: opts.Agent, With: opts.With, Dir: dirName(src, kit.Name.Value), Registries: settings.Registries}
+	with, mixed := byGrammar(src, kit, opts.With)
+	in := lint.Input{Kit: kit, Ref: src.Label, Agent: opts.Agent, With: with, Dir: dirName(src, kit.Name.Value), Registries: settings.Registries}
 	if data, err := textfile.Read(src.FS, "README.md"); err == nil {
 		in.README = &lint.File{Path: beside(kit, "README.md"), Data: data}
+	}
+	if older := src.Older(); kit.V3 != nil && older != nil {
+		in.Older, _ = Load(older, opts.Args) // if it cannot be read, its own check says so
 	}
 	dockerfile, err := readDockerfile(src, kit)
 	if err == nil {
 		in.Dockerfile = dockerfile
 	}
-	findings := applySeverities(append(lint.Run(in), shadowedSpec(src, kit)...), settings.Severities(src.Dir))
+	findings := applySeverities(slices.Concat(mixed, lint.Run(in), shadowedSpec(src, kit)), settings.Severities(src.Dir))
 	if errors.Is(err, textfile.ErrTooLarge) {
 		findings = append(findings, lint.Finding{
 			Kit: src.Label, Span: startOf(dockerfile.Path),

@@ -12,7 +12,7 @@ import (
 // reload loads a kit as if its spec held other bytes.
 func reload(src *source.Source, kit *kitspec.Kit, spec []byte, args map[string]string) (*kitspec.Kit, error) {
 	name := path.Base(kit.Path)
-	return kitspec.Load(overlay{fstest.MapFS{name: {Data: spec}}, src.FS}, kitspec.Options{Spec: name, Label: src.Label, Args: args})
+	return Load(&source.Source{FS: overlay{fstest.MapFS{name: {Data: spec}}, src.FS}, Spec: name, Label: src.Label}, args)
 }
 
 // An overlay replaces files of another file system.

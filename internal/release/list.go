@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/cursorkit/cursorkit/internal/inspect"
 	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -15,6 +16,8 @@ type Entry struct {
 	Kind    string `json:"kind"`
 	Version string `json:"version"`
 	Image   bool   `json:"image"` // whether publish builds one
+	// V3 marks a kit that publish leaves to docker buildx build.
+	V3 bool `json:"v3,omitempty"`
 }
 
 // Describe lists a kit, valid or not, and reports whether it or its image's
@@ -22,10 +25,10 @@ type Entry struct {
 func Describe(ctx context.Context, k Kit, since string) (entry Entry, changed bool, err error) {
 	var build source.Build
 	var unfound error
-	if k.Spec.Kind.Value == kitspec.KindSandbox {
+	if k.Spec.Kind.Value == kitspec.KindSandbox && k.Spec.V3 == nil {
 		build, unfound = findSources(k)
 	}
-	entry = Entry{k.Source.Label, k.Spec.Name.Value, k.Spec.Kind.Value, k.Spec.Version.Value, build.Dockerfile != "" || unfound != nil}
+	entry = Entry{k.reference(), k.Spec.Name.Value, inspect.KindOf(k.Spec), k.Spec.Version.Value, build.Dockerfile != "" || unfound != nil, k.Spec.V3 != nil}
 	// A kit that lost its Dockerfile is listed, so that its own job fails and says why.
 	if since == "" || unfound != nil {
 		return entry, true, nil

@@ -23,6 +23,8 @@ type Outcome struct {
 	// SandboxImage is the published spec's sandbox.image, if that differs from the source's.
 	SandboxImage string `json:"sandboxImage,omitempty"`
 	Error        string `json:"error,omitempty"`
+	// Command publishes a v3 kit.
+	Command string `json:"command,omitempty"`
 }
 
 // Published describes a manifest of a release. In a dry run it is neither pushed nor reused.

@@ -35,6 +35,14 @@ func Summary(w io.Writer, s *inspect.Summary) error {
 	section("Kit", strings.TrimSpace(s.Name+" "+s.Version)+fmt.Sprintf(" (%s, schema %s)", s.Kind, s.SchemaVersion), firstLine(s.Description))
 	section("Extends", s.Extends)
 	section("Requires", s.RequiresAgent)
+	if s.V3 != nil {
+		section("Provides", slices.Clone(s.Provides)...)
+		section("Requires", slices.Clone(s.Requires)...)
+		section("Integrates", slices.Clone(s.Integrates)...)
+		section("Conflicts", slices.Clone(s.Conflicts)...)
+		section("Members", linesOf(s.Kits, func(m inspect.Member) []string { return []string{withDetails(m.Ref, m.Details())} })...)
+		section("Recipe", s.Recipe)
+	}
 	section("Image", s.Image)
 	section("Runs", shell.Join(s.Command))
 	section("On a TTY", shell.Join(s.Interactive))
@@ -43,8 +51,13 @@ func Summary(w io.Writer, s *inspect.Summary) error {
 	}
 	section("GPU", s.GPU)
 	section("Arguments", linesOf(s.Args, func(a inspect.Arg) []string { return []string{a.Name + ": " + a.String()} })...)
-	section("Allows", orNone(s.Network.Allow)...)
-	section("Denies", slices.Clone(s.Network.Deny)...)
+	if install := s.Network.Install; install != nil {
+		section("Allows", slices.Concat(phaseLines("install", orNone(install.Allow)), phaseLines("runtime", orNone(s.Network.Allow)))...)
+		section("Denies", slices.Concat(phaseLines("install", install.Deny), phaseLines("runtime", s.Network.Deny))...)
+	} else {
+		section("Allows", orNone(s.Network.Allow)...)
+		section("Denies", slices.Clone(s.Network.Deny)...)
+	}
 	section("Credentials", orNone(linesOf(s.Credentials, credentialLines))...)
 	section("Variables", linesOf(slices.Sorted(maps.Keys(s.Environment)), func(name string) []string { return []string{name + "=" + s.Environment[name]} })...)
 	section("Install", linesOf(s.Install, stepLines)...)
@@ -52,8 +65,22 @@ func Summary(w io.Writer, s *inspect.Summary) error {
 	section("Files", linesOf(s.Files, func(f inspect.File) []string { return []string{f.Path + " (" + f.String() + ")"} })...)
 	section("Ports", linesOf(s.Ports, func(p inspect.Port) []string { return []string{p.String()} })...)
 	section("Volumes", linesOf(s.Volumes, func(v inspect.Volume) []string { return []string{v.Path + " (" + v.String() + ")"} })...)
+	if s.V3 != nil {
+		section("Capabilities", linesOf(s.Capabilities, func(c inspect.Capability) []string { return []string{withDetails(c.Type, c.Details())} })...)
+	}
 	section("Warnings", slices.Clone(s.Warnings)...)
 	return out.Flush()
+}
+
+func withDetails(name, details string) string {
+	if details == "" {
+		return name
+	}
+	return name + " (" + details + ")"
+}
+
+func phaseLines(phase string, hosts []string) []string {
+	return linesOf(hosts, func(host string) []string { return []string{phase + ": " + host} })
 }
 
 func linesOf[T any](items []T, describe func(T) []string) (lines []string) {
@@ -72,10 +99,14 @@ func firstLine(text string) string {
 }
 
 func credentialLines(c inspect.Credential) []string {
-	lines := []string{c.Service}
+	var terms []string
 	if c.Required {
-		lines[0] += " (required)"
+		terms = append(terms, "required")
 	}
+	for _, phase := range c.Phases {
+		terms = append(terms, string(phase))
+	}
+	lines := []string{withDetails(c.Service, strings.Join(terms, ", "))}
 	if key := c.APIKey; key != nil {
 		lines = append(lines, strings.TrimRight("  API key "+key.Name, " "))
 		for _, rule := range key.Inject {
@@ -107,10 +138,14 @@ func stepLines(s inspect.Step) []string {
 }
 
 // Changes writes a line for each change, and a diff for text of several lines.
-func Changes(w io.Writer, changes []inspect.Change) error {
+// Gains are always marked, and losses on request.
+func Changes(w io.Writer, changes []inspect.Change, markLosses bool) error {
 	out, colours := bufio.NewWriter(w), paletteFor(w)
 	for _, c := range changes {
 		line := map[string]string{inspect.Added: "+", inspect.Removed: "-", inspect.Changed: "~"}[c.Kind] + " " + c.Area + " " + c.Subject
+		if c.Phase != "" {
+			line += " (" + string(c.Phase) + " only)"
+		}
 		var body []string
 		switch value := c.Before + c.After; {
 		case value == "" || c.Before == c.After:
@@ -126,6 +161,8 @@ func Changes(w io.Writer, changes []inspect.Change) error {
 		}
 		if line = Clean(line); c.Widens {
 			line += " " + colours.paint(yellow, "[widens]")
+		} else if c.Narrows && markLosses {
+			line += " [narrows]"
 		}
 		fmt.Fprintln(out, line)
 		for _, text := range body {

@@ -67,6 +67,9 @@ func ReleaseSummary(w io.Writer, outcomes []release.Outcome, dryRun bool) error 
 		if o.Error != "" {
 			row("**failed**: "+tableCode(o.Error), nil, "")
 		}
+		if o.Command != "" {
+			row(tableCode(o.Command), nil, "")
+		}
 	}
 	_, err := io.WriteString(w, out.String()+"\n")
 	return err

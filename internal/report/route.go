@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/secret"
@@ -17,6 +18,9 @@ type routeJSON struct {
 	Verdict     string          `json:"verdict"`
 	Entry       *placeJSON      `json:"entry"`
 	Credentials []injectionJSON `json:"credentials"`
+	// Phase is set for a v3 kit, and OtherPhase too if its answer is another.
+	Phase      kitspec.Phase `json:"phase,omitempty"`
+	OtherPhase *routeJSON    `json:"otherPhase,omitempty"`
 }
 
 type placeJSON struct {
@@ -43,21 +47,64 @@ func place(t kitspec.Text) *placeJSON {
 
 func (p *placeJSON) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
 
-// Route writes what happens to a connection.
-func Route(w io.Writer, target netpolicy.Target, route kitspec.Route, asJSON bool) error {
-	r := routeJSON{
-		Host: target.Host, Port: target.Port, Allowed: route.Verdict == netpolicy.Allowed,
-		Verdict: route.Verdict.String(), Entry: place(route.Entry), Credentials: []injectionJSON{},
-	}
-	for _, c := range route.Credentials {
-		r.Credentials = append(r.Credentials, injectionJSON{c.Service, c.Mechanism, r.Allowed && c.Header != "", c.Header, secret.Mask(c.Format), place(c.Host)})
+// A PhaseRoute is a route in one phase of a v3 kit. An older kit has no Phase.
+type PhaseRoute struct {
+	kitspec.Route
+	Phase kitspec.Phase
+}
+
+// Route writes what happens to a connection in the first of routes, and in the
+// second if that differs.
+func Route(w io.Writer, target netpolicy.Target, routes []PhaseRoute, asJSON bool) error {
+	r := routeOf(target, routes[0])
+	if len(routes) > 1 {
+		if other := routeOf(target, routes[1]); other.Allowed != r.Allowed || !slices.Equal(other.sent(), r.sent()) {
+			r.OtherPhase = &other
+		}
 	}
 	if asJSON {
 		return JSON(w, r)
 	}
-	lines := []string{fmt.Sprintf("%s is not allowed: no entry matches it", target)}
+	lines := r.lines(target)
+	if other := r.OtherPhase; other != nil {
+		lines = append(lines, fmt.Sprintf("--phase %s answers differently:", other.Phase))
+		for _, line := range other.lines(target) {
+			lines = append(lines, "  "+line)
+		}
+	}
+	_, err := fmt.Fprintln(w, strings.Join(lines, "\n"))
+	return err
+}
+
+func routeOf(target netpolicy.Target, route PhaseRoute) routeJSON {
+	r := routeJSON{
+		Host: target.Host, Port: target.Port, Allowed: route.Verdict == netpolicy.Allowed,
+		Verdict: route.Verdict.String(), Entry: place(route.Entry), Credentials: []injectionJSON{}, Phase: route.Phase,
+	}
+	for _, c := range route.Credentials {
+		r.Credentials = append(r.Credentials, injectionJSON{c.Service, c.Mechanism, r.Allowed && c.Header != "", c.Header, secret.Mask(c.Format), place(c.Host)})
+	}
+	return r
+}
+
+// sent lists the credentials that go out, wherever they are written.
+func (r routeJSON) sent() (sent []injectionJSON) {
+	for _, c := range r.Credentials {
+		if c.Rule = nil; c.Sent {
+			sent = append(sent, c)
+		}
+	}
+	return sent
+}
+
+func (r routeJSON) lines(target netpolicy.Target) []string {
+	when := ""
+	if r.Phase != "" {
+		when = " at " + string(r.Phase)
+	}
+	lines := []string{fmt.Sprintf("%s is not allowed%s: no entry matches it", target, when)}
 	if r.Entry != nil {
-		lines[0] = fmt.Sprintf("%s is %s by %q (%s)", target, r.Verdict, r.Entry.Value, r.Entry)
+		lines[0] = fmt.Sprintf("%s is %s%s by %q (%s)", target, r.Verdict, when, r.Entry.Value, r.Entry)
 	}
 	for _, c := range r.Credentials {
 		lines = append(lines, Clean(fmt.Sprintf("credential %s: %s (%s)", c.Service, c.describe(r.Allowed), c.Rule)))
@@ -66,8 +113,7 @@ func Route(w io.Writer, target netpolicy.Target, route kitspec.Route, asJSON boo
 		lines = append(lines, "no credential is sent")
 	}
 	lines[0] = Clean(lines[0])
-	_, err := fmt.Fprintln(w, strings.Join(lines, "\n"))
-	return err
+	return lines
 }
 
 func (c injectionJSON) describe(allowed bool) string {

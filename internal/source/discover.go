@@ -5,16 +5,26 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/cursorkit/cursorkit/kitspec"
 )
 
 // Discover returns a reference to each kit under paths, or under "." if there
 // are none: in the order of paths, then by name, each kit once. Files and
 // references that are not paths pass through. Finding no kit is an error.
 //
-// The search skips .git, testdata, node_modules, symlinks and a kit's own
-// subtree, unless paths names them.
-func Discover(paths []string) ([]string, error) {
+// A v3 kit's reference is its descriptor. One beside a spec.yaml is passed over.
+//
+// The search skips .git, testdata, node_modules, symlinks, an older kit's
+// subtree and a v3 kit's files/, unless paths names them.
+func Discover(paths []string) ([]string, error) { return discover(paths, false) }
+
+// DiscoverAll is Discover with the v3 kits that lie beside an older one, each after it.
+func DiscoverAll(paths []string) ([]string, error) { return discover(paths, true) }
+
+func discover(paths []string, twins bool) ([]string, error) {
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
@@ -40,7 +50,7 @@ func Discover(paths []string) ([]string, error) {
 		case info == nil:
 			found(ref, identity)
 		case info.IsDir():
-			err = search(path, identity, found)
+			err = search(path, identity, twins, found)
 		case info.Name() == "spec.yaml":
 			found(path, physical(filepath.Dir(path)))
 		default:
@@ -51,7 +61,7 @@ func Discover(paths []string) ([]string, error) {
 		}
 	}
 	if len(kits) == 0 {
-		return nil, fmt.Errorf("no kit found under %s; a kit is a directory with a spec.yaml", strings.Join(paths, ", "))
+		return nil, fmt.Errorf("no kit found under %s; a kit is a directory with a spec.yaml or a v3 descriptor", strings.Join(paths, ", "))
 	}
 	return kits, nil
 }
@@ -67,32 +77,103 @@ func physical(path string) string {
 	return path
 }
 
-func search(dir, identity string, found func(kit, identity string)) error {
-	if IsKit(dir) {
-		found(dir, identity)
-		return nil
-	}
+func search(dir, identity string, twins bool, found func(kit, identity string)) error {
 	entries, err := os.ReadDir(dir)
-	if err != nil {
+	older := slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+		// Only the file system knows whether case matters.
+		return isSpecName(e.Name()) && !e.IsDir() || isSpecName(strings.ToLower(e.Name())) && IsKit(dir)
+	})
+	if older = older || err != nil && IsKit(dir); older {
+		found(dir, identity)
+	} else if err != nil {
 		return fmt.Errorf("cannot search for kits: %w", err)
 	}
+	var v3 []string
+	if !older || twins {
+		v3 = kitspec.Descriptors(listed{os.DirFS(dir), entries})
+	}
+	for _, name := range v3 {
+		found(filepath.Join(dir, name), filepath.Join(identity, name))
+	}
+	if older {
+		return nil
+	}
+	// A descriptor may lie anywhere, such as at a repository's root, so it does not end the search.
 	for _, entry := range entries {
 		name := entry.Name()
-		if entry.Type() != fs.ModeDir || name == ".git" || name == "testdata" || name == "node_modules" {
+		if entry.Type() != fs.ModeDir || name == ".git" || name == "testdata" || name == "node_modules" || name == "files" && len(v3) > 0 {
 			continue
 		}
-		if err := search(filepath.Join(dir, name), filepath.Join(identity, name), found); err != nil {
+		if err := search(filepath.Join(dir, name), filepath.Join(identity, name), twins, found); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// listed is a directory that need not be read again.
+type listed struct {
+	fs.FS
+	entries []fs.DirEntry
+}
+
+func (l listed) Stat(name string) (fs.FileInfo, error) { return fs.Stat(l.FS, name) }
+
+func (l listed) ReadDir(name string) ([]fs.DirEntry, error) {
+	if name != "." {
+		return fs.ReadDir(l.FS, name)
+	}
+	return l.entries, nil
+}
+
+func isSpecName(name string) bool { return name == "spec.yaml" || name == "spec.yml" }
+
+// Kits returns a source for each kit that a ZIP file or a Git reference holds,
+// the older one first. They are open for as long as s is.
+func (s *Source) Kits() []*Source {
+	if s.Spec != "" || s.Kind != Zip && s.Kind != Git {
+		return []*Source{s}
+	}
+	var kits []*Source
+	v3 := kitspec.Descriptors(s.FS)
+	if len(v3) == 0 || hasSpec(s.FS) {
+		kits = append(kits, s)
+	}
+	for _, name := range v3 {
+		kits = append(kits, s.naming(name))
+	}
+	return kits
+}
+
+// Older returns the older kit that lies beside a v3 one, or nil.
+func (s *Source) Older() *Source {
+	if s.Spec == "" || isSpecName(s.Spec) || !hasSpec(s.FS) {
+		return nil
+	}
+	return s.naming("")
+}
+
+// Newer returns the v3 kits that lie beside an older one.
+func (s *Source) Newer() (kits []*Source) {
+	for _, name := range kitspec.Descriptors(s.FS) {
+		kits = append(kits, s.naming(name))
+	}
+	return kits
+}
+
+func (s *Source) naming(spec string) *Source {
+	named := *s
+	named.Spec, named.close = spec, nil
+	return &named
+}
+
 // IsKit reports whether dir has a spec. A dangling link counts, so that it is
 // reported and not passed over.
-func IsKit(dir string) bool {
+func IsKit(dir string) bool { return hasSpec(os.DirFS(dir)) }
+
+func hasSpec(fsys fs.FS) bool {
 	for _, name := range [...]string{"spec.yaml", "spec.yml"} {
-		if info, err := os.Lstat(filepath.Join(dir, name)); err == nil && !info.IsDir() {
+		if info, err := fs.Lstat(fsys, name); err == nil && !info.IsDir() {
 			return true
 		}
 	}

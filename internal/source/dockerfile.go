@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"github.com/cursorkit/cursorkit/kitspec"
 )
 
 // Build locates an image's sources on disk. The zero value means no image.
@@ -42,7 +45,8 @@ func (s *Source) FindBuild(name string, declared *Build) (Build, error) {
 }
 
 func conventionalBuild(dir, name string) Build {
-	if file := filepath.Join(dir, "Dockerfile"); isFile(file) {
+	// One with a "# kit:" block is a v3 kit of its own.
+	if file := filepath.Join(dir, "Dockerfile"); isFile(file) && !slices.Contains(kitspec.Descriptors(os.DirFS(dir)), "Dockerfile") {
 		return Build{file, dir}
 	}
 	// Seen through a symlink, the kit is still in the kits directory where it lies.

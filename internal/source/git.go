@@ -80,7 +80,11 @@ func openGit(ctx context.Context, client *registry.Client, ref string) (_ *Sourc
 		return nil, fmt.Errorf("cannot fetch %s: %w", g.label, err)
 	}
 	// A root keeps the repository's symlinks from reaching this machine's files.
-	dir := filepath.Join(checkout, g.dir)
+	dir, spec := filepath.Join(checkout, g.dir), ""
+	if isFile(dir) {
+		dir, spec, g.dir = filepath.Dir(dir), path.Base(g.dir), path.Dir(g.dir)
+		g.label = strings.TrimSuffix(strings.TrimSuffix(g.label, spec), "/")
+	}
 	root, err := os.OpenRoot(dir)
 	if err == nil && !within(checkout, dir) {
 		err = errors.Join(os.ErrNotExist, root.Close())
@@ -89,9 +93,18 @@ func openGit(ctx context.Context, client *registry.Client, ref string) (_ *Sourc
 		return nil, fmt.Errorf("%s: the repository has no directory %q at that revision", g.label, g.dir)
 	}
 	return &Source{
-		FS: root.FS(), Label: g.label, Kind: Git, checkout: checkout, subdir: g.dir,
-		close: func() error { return errors.Join(root.Close(), os.RemoveAll(temp)) },
+		FS: root.FS(), Spec: spec, Label: g.label, Kind: Git, checkout: checkout, subdir: g.dir,
+		GitContext: g.buildContext(),
+		close:      func() error { return errors.Join(root.Close(), os.RemoveAll(temp)) },
 	}, nil
+}
+
+func (g gitRef) buildContext() string {
+	address := *g.url
+	if address.Scheme != "ssh" {
+		address.User = nil
+	}
+	return address.String() + "#" + g.revision + strings.TrimSuffix(":"+g.dir, ":.")
 }
 
 func (g gitRef) clone(ctx context.Context, dir string) error {

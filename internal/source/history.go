@@ -5,8 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/textfile"
+	"github.com/cursorkit/cursorkit/kitspec"
 )
 
 // History is what Git knows of a kit and its image's sources.
@@ -17,6 +21,8 @@ type History struct {
 	root   string
 	inputs []string // physical paths
 	spec   string
+	// foreign holds the files of the v3 kits beside an older one, from the repository's root.
+	foreign []string
 }
 
 // History finds the commit that the kit is checked out at, or says why there is none.
@@ -42,7 +48,32 @@ func (s *Source) History(ctx context.Context, build Build) (*History, error) {
 		}
 	}
 	h.Dir = relative(h.root, dir)
+	// An image whose context holds them may copy them.
+	if (s.Spec == "" || isSpecName(s.Spec)) && hasSpec(s.FS) && (build == Build{} || !copiesFrom(build, dir)) {
+		for _, name := range s.newerFiles() {
+			if file := filepath.Join(dir, name); !slices.Contains(h.inputs, file) {
+				h.foreign = append(h.foreign, relative(h.root, file))
+			}
+		}
+	}
 	return h, nil
+}
+
+// newerFiles lists the descriptors in the kit's directory, and the recipes that are named after them.
+func (s *Source) newerFiles() (names []string) {
+	for _, name := range kitspec.Descriptors(s.FS) {
+		names = append(names, name, strings.TrimSuffix(name, filepath.Ext(name))+".dockerfile")
+	}
+	return names
+}
+
+// copiesFrom reports whether a build may take files from dir.
+func copiesFrom(build Build, dir string) bool {
+	if !within(build.Context, dir) {
+		return false
+	}
+	text, err := textfile.ReadNamed(build.Dockerfile)
+	return err != nil || regexp.MustCompile(`(?im)^\s*(COPY|ADD)\s|--mount`).Match(text)
 }
 
 func (s *Source) specName() string {
@@ -126,7 +157,7 @@ func (h *History) differing(ctx context.Context, commit string) ([]string, error
 		return nil, err
 	}
 	untracked, err := h.files(ctx, h.inputs, "ls-files", "--others", "--exclude-standard")
-	return append(changed, withoutLayouts(untracked)...), err
+	return slices.DeleteFunc(append(changed, withoutLayouts(untracked)...), func(file string) bool { return slices.Contains(h.foreign, file) }), err
 }
 
 // withoutLayouts drops what an earlier run wrote to an oci: destination.

@@ -35,6 +35,8 @@ type Source struct {
 	Label string // goes before file names in findings; holds no password
 	Dir   string // the kit's directory if it is a local one, else ""
 	Kind  Kind
+	// GitContext is a Git kit's directory as docker build takes it, without credentials.
+	GitContext string
 
 	checkout string    // the root of a Git kit's temporary clone
 	subdir   string    // the kit's place in checkout
@@ -136,6 +138,12 @@ func openStored(ctx context.Context, client *registry.Client, s string) (*Source
 		return nil, err
 	}
 	stored, err := artifact.Find(ctx, ref)
+	if errors.Is(err, artifact.ErrV3) {
+		var src *Source
+		if src, err = openV3(ctx, ref, s); err == nil {
+			return src, nil
+		}
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", ref, err)
 	}

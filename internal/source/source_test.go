@@ -32,7 +32,7 @@ func TestDiscover(t *testing.T) {
 		"b . ./b/ b/spec.yaml":      "b a/deep",
 		"a/testdata b/files":        "a/testdata/k b/files/home/x",
 		"k.zip me/kit:1 oci:dist:k": "k.zip me/kit:1 oci:dist:k",
-		"empty":                     "no kit found under empty; a kit is a directory with a spec.yaml",
+		"empty":                     "no kit found under empty; a kit is a directory with a spec.yaml or a v3 descriptor",
 	} {
 		kits, err := Discover(strings.Fields(paths))
 		got := filepath.ToSlash(strings.Join(kits, " "))

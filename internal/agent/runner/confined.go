@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/egress"
+	"github.com/cursorkit/cursorkit/internal/kitcheck"
 	"github.com/cursorkit/cursorkit/internal/proc"
 	"github.com/cursorkit/cursorkit/internal/sandbox"
 	"github.com/cursorkit/cursorkit/internal/words"
@@ -68,16 +69,21 @@ func (c *confined) git(ctx context.Context, args ...string) string {
 
 // policy allows the agent's hosts and the kit's. What the kit denies stays denied.
 func (a agent) policy(ctx context.Context, opts Options) (policy egress.Policy, err error) {
+	list := "permissions.network.allow"
 	if opts.Kit != "" {
 		kit, _, err := opts.loadKit(ctx)
+		if err == nil {
+			err = kitcheck.CheckPolicy(kit)
+		}
 		if err != nil {
 			return policy, err
 		}
 		policy = egress.KitPolicy(kit)
+		list = policy.AddTo
 	}
 	policy.DefaultAllow = opts.AnyProgram
 	if !opts.ReadOnly {
-		policy.AddTo = "permissions.network.allow in a kit given with --kit"
+		policy.AddTo = list + " in a kit given with --kit"
 	}
 	for _, entry := range a.hosts {
 		pattern, err := netpolicy.Parse(entry)

@@ -20,7 +20,9 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/cursorkit/cursorkit/internal/proc"
+	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/internal/store"
+	"github.com/cursorkit/cursorkit/kitspec"
 )
 
 const (
@@ -140,10 +142,19 @@ func (s *sbx) target(ctx context.Context) (args []string, exists bool, err error
 	return slices.Concat([]string{"--name", s.Sandbox}, args, []string{"."}), false, err
 }
 
+// runsV3 is the first minor version of sbx that runs v3 kits.
+const runsV3 = 45
+
 func (s *sbx) kitArguments(ctx context.Context) ([]string, error) {
 	kit, dir, err := s.loadKit(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if kit.V3 != nil && s.minor > 0 && s.minor < runsV3 {
+		return nil, fmt.Errorf("%s is a v3 kit, which needs sbx 0.%d or later; update sbx", kit.Path, runsV3)
+	}
+	if kit.V3 != nil && dir != "" && (source.IsKit(dir) || len(kitspec.Descriptors(os.DirFS(dir))) > 1) {
+		return nil, fmt.Errorf("sbx takes a directory, and %s is not the only kit in its own; move it, or name the published kit", kit.Path)
 	}
 	// sbx runs in the workspace, and takes a bare word for the name of an agent.
 	ref := cmp.Or(dir, s.Kit)

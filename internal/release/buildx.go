@@ -1,0 +1,123 @@
+package release
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/secret"
+	"github.com/cursorkit/cursorkit/internal/shell"
+	"github.com/cursorkit/cursorkit/internal/source"
+	"github.com/cursorkit/cursorkit/internal/store"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+// Defer is the outcome for a v3 kit, which is left to Docker's builder while v3 is a draft.
+func Defer(k Kit, opts Options) Outcome {
+	outcome := Outcome{Kit: k.reference()}
+	argv, err := buildxCommand(k, opts)
+	if err != nil {
+		outcome.Error = err.Error()
+		return outcome
+	}
+	outcome.Command = shell.Join(argv)
+	outcome.Error = "it is a v3 kit, which cursorkit does not publish while v3 is a draft"
+	if k.Spec.Kind.Value == kitspec.KindSet {
+		outcome.Error += ". A set's members must be published first: the build merges them into one workload or mixin"
+	}
+	if k.Source.Older() != nil {
+		outcome.Error += ". The v2 kit beside it is published under the same name, so choose another tag or --to"
+	}
+	outcome.Error += ". Docker's builder does it"
+	return outcome
+}
+
+// reference names the kit and no other in its directory.
+func (k Kit) reference() string {
+	if k.Spec.V3 != nil && k.Source.Dir != "" {
+		return k.Spec.Path
+	}
+	return k.Source.Label
+}
+
+func buildxCommand(k Kit, opts Options) ([]string, error) {
+	if err := k.Spec.Err(); err != nil {
+		return nil, fmt.Errorf("it is not a valid v3 kit:\n%w", err)
+	}
+	argv := []string{"docker", "buildx", "build"}
+	switch name := path.Base(k.Spec.Path); k.Source.Kind {
+	case source.Directory:
+		dir := k.Source.Dir
+		if strings.HasPrefix(dir, "-") {
+			dir = "./" + dir
+		}
+		argv = append(argv, filepath.ToSlash(dir), "-f", filepath.ToSlash(filepath.Join(k.Source.Dir, name)))
+	case source.Git:
+		argv = append(argv, k.Source.GitContext, "-f", name)
+	case source.OCI:
+		return nil, errors.New("it is a published v3 kit, which is an image; copy it with docker buildx imagetools create")
+	default:
+		return nil, errors.New("it is a v3 kit, which docker buildx build publishes from a directory; unpack it first")
+	}
+	if !regexp.MustCompile(`^\x{FEFF}?#\s*syntax\s*=`).Match(k.Spec.Source) {
+		argv = append(argv, "--build-arg", "BUILDKIT_SYNTAX=docker/sandbox-kit:3")
+	}
+	argv = append(argv, buildxOptions(k.Spec, opts.Build)...)
+	repo, err := opts.To.Repository(k.ArtifactName())
+	if err != nil {
+		return nil, err
+	}
+	name, output := repo.String(), []string{"--push"}
+	if opts.To.Local() {
+		// A layout of its own, since BuildKit names images differently.
+		dir := strings.TrimSuffix(strings.TrimPrefix(name, "oci:"), ":"+k.ArtifactName())
+		name, output = k.ArtifactName(), []string{"--output", "type=oci,tar=false," + csvField("dest="+path.Join(filepath.ToSlash(dir), k.ArtifactName()))}
+	}
+	tags := opts.Tags
+	if opts.isRelease() && !slices.Contains(tags, opts.Release.Tag) {
+		tags = append([]string{opts.Release.Tag}, tags...)
+	} else if len(tags) == 0 {
+		tags = []string{cmp.Or(opts.Latest, store.DefaultTag)}
+	}
+	for _, tag := range tags {
+		argv = append(argv, "-t", name+":"+tag)
+	}
+	return append(argv, output...), nil
+}
+
+func buildxOptions(kit *kitspec.Kit, opts BuildOptions) []string {
+	var platforms []string
+	for _, platform := range opts.Platforms {
+		platforms = append(platforms, platform.String())
+	}
+	argv := []string{"--platform", cmp.Or(strings.Join(platforms, ","), "linux/amd64,linux/arm64")}
+	for _, given := range slices.Sorted(maps.Keys(opts.Args)) {
+		name, value := given, opts.Args[given]
+		// Docker's builder takes an argument under the kit's name for it, not the Dockerfile's.
+		if i := slices.IndexFunc(kit.Args, func(arg kitspec.Arg) bool { return arg.BuildArg.Value == given }); i >= 0 && !kit.TakesArg(given) {
+			name = kit.Args[i].Name
+		}
+		// Without a value it is taken from the environment, and no secret is printed.
+		if !secret.IsValue(given, value) && secret.Mask(value) == value {
+			name += "=" + value
+		}
+		argv = append(argv, "--build-arg", name)
+	}
+	if opts.Target != "" {
+		argv = append(argv, "--target", opts.Target)
+	}
+	return argv
+}
+
+func csvField(text string) string {
+	if strings.ContainsAny(text, `,"`) {
+		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+	}
+	return text
+}
