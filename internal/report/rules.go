@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/cursorkit/cursorkit/kitspec/lint"
@@ -13,6 +14,7 @@ type ruleJSON struct {
 	Group    string        `json:"group"`
 	Severity lint.Severity `json:"severity"`
 	Enforced bool          `json:"enforced"`
+	Schemas  []string      `json:"schemas"`
 	Summary  string        `json:"summary"`
 	Reason   string        `json:"reason"`
 	Bad      string        `json:"bad"`
@@ -20,7 +22,7 @@ type ruleJSON struct {
 }
 
 func newRuleJSON(r lint.Rule) ruleJSON {
-	return ruleJSON{r.ID, r.Group, r.Severity, r.Enforced(), r.Summary, r.Reason, r.Bad, r.Good}
+	return ruleJSON{r.ID, r.Group, r.Severity, r.Enforced(), r.Schemas(), r.Summary, r.Reason, r.Bad, r.Good}
 }
 
 // Rules lists rules by group, a line each.
@@ -37,7 +39,7 @@ func Rules(w io.Writer, rules []lint.Rule, asJSON bool) error {
 		if i == 0 || rule.Group != rules[i-1].Group {
 			fmt.Fprintf(&out, "\n%s\n", paletteFor(w).paint(bold, rule.Group))
 		}
-		fmt.Fprintf(&out, "  %-*s  %-7s  %s\n", width, rule.ID, rule.Severity, rule.Summary)
+		fmt.Fprintf(&out, "  %-*s  %-7s  %s\n", width, rule.ID, rule.Severity, ruleSummary(rule))
 	}
 	_, err := io.WriteString(w, strings.TrimPrefix(out.String(), "\n"))
 	return err
@@ -52,8 +54,19 @@ func Rule(w io.Writer, rule lint.Rule, asJSON bool) error {
 		return "    " + strings.ReplaceAll(strings.TrimRight(example, "\n"), "\n", "\n    ")
 	}
 	_, err := fmt.Fprintf(w, "%s (%s): %s\n\n%s\n\nBad:\n%s\n\nGood:\n%s\n",
-		paletteFor(w).paint(bold, rule.ID), standing(rule), rule.Summary, rule.Reason, indent(rule.Bad), indent(rule.Good))
+		paletteFor(w).paint(bold, rule.ID), standing(rule), ruleSummary(rule), rule.Reason, indent(rule.Bad), indent(rule.Good))
 	return err
+}
+
+// ruleSummary names the grammars of a rule that is not for all of them.
+func ruleSummary(rule lint.Rule) string {
+	switch schemas := rule.Schemas(); {
+	case !slices.Contains(schemas, "3"):
+		return "Before v3: " + rule.Summary
+	case len(schemas) == 1:
+		return "In v3: " + rule.Summary
+	}
+	return rule.Summary
 }
 
 // standing is a rule's severity, and how far it can be silenced.
@@ -77,7 +90,7 @@ func ruleMarkdown(rule lint.Rule) string {
 		return fence + "yaml\n" + strings.TrimRight(text, "\n") + "\n" + fence
 	}
 	return fmt.Sprintf("%s (%s). %s\n\nBad:\n\n%s\n\nGood:\n\n%s\n",
-		escapeMarkdown(rule.Summary), standing(rule), escapeMarkdown(rule.Reason), example(rule.Bad), example(rule.Good))
+		escapeMarkdown(ruleSummary(rule)), standing(rule), escapeMarkdown(rule.Reason), example(rule.Bad), example(rule.Good))
 }
 
 func escapeMarkdown(text string) string {

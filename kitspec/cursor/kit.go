@@ -31,14 +31,23 @@ func Hosts() []string {
 }
 
 // IsKit reports whether k is a sandbox kit that runs Cursor's agent, going by
-// its name or its entrypoint.
+// its name, its entrypoint or what it provides.
 func IsKit(k *kitspec.Kit) bool {
 	if k.Kind.Value != kitspec.KindSandbox {
 		return false
 	}
 	// Other tools install a program called "agent" too.
 	signsIn := slices.ContainsFunc(k.Credentials, func(c kitspec.Credential) bool { return c.Service.Value == Service })
-	for i, arg := range k.Sandbox.Entrypoint {
+	launch := k.Sandbox.Entrypoint
+	if k.V3 != nil {
+		if slices.ContainsFunc(k.V3.Provides, func(name kitspec.Text) bool { return strings.HasPrefix(name.Value+"@", "cursor@") }) {
+			return true
+		}
+		if len(launch) == 0 {
+			launch = k.Sandbox.Command
+		}
+	}
+	for i, arg := range launch {
 		// The agent may sit behind env or sh -c.
 		for word := range strings.FieldsSeq(arg.Value) {
 			program := path.Base(strings.Trim(word, `"';`))

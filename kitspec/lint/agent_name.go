@@ -13,7 +13,7 @@ import (
 )
 
 var agentName = Rule{
-	ID: "agent-name", Severity: Error, enforced: forAll, run: checkAgentName,
+	ID: "agent-name", Severity: Error, needs: beforeV3, enforced: forAll, run: checkAgentName,
 	Summary: "The kit is run under the wrong agent name",
 	Reason: "In sbx run --kit REF AGENT, the agent must be the sandbox kit's own name, or the agent that a mixin requires. " +
 		"The rule checks --agent and the lines of the kit's README.",

@@ -9,7 +9,7 @@ import (
 )
 
 var apiKeyUnset = Rule{
-	ID: "apikey-unset", Severity: Warning, needs: wholeSpec, run: checkUnsetAPIKeys,
+	ID: "apikey-unset", Severity: Warning, needs: wholeSpec | beforeV3, run: checkUnsetAPIKeys,
 	Summary: "An API key's variable is never set",
 	Reason: "apiKey.name alone sets nothing; proxyManaged: true gives the variable a placeholder. It is a warning if the kit's " +
 		"instructions or scripts name the variable, and otherwise a note. Cursor's key must stay unset.",

@@ -7,7 +7,7 @@ import (
 )
 
 var aptSources = Rule{
-	ID: "apt-sources", Severity: Warning, needs: wholeSpec, enforced: forCursor, run: checkAptSources,
+	ID: "apt-sources", Severity: Warning, needs: wholeSpec | eachPhase, enforced: forCursor, run: checkAptSources,
 	Summary: "apt needs a source that is not allowed",
 	Reason: "apt refreshes every source, those of the base image included, and fails as a whole if one is blocked. " +
 		"On arm64 Ubuntu's packages come from ports.ubuntu.com.",
@@ -17,7 +17,7 @@ var aptSources = Rule{
 }
 
 func checkAptSources(p *pass) {
-	p.reportShortfalls(func(c fetch.Contact) bool { return c.Kind == fetch.AptSource }, func(missing shortfall) string {
+	p.reportShortfalls(func(c fetch.Contact) bool { return c.Kind == fetch.AptSource && !p.isMisplaced(c) }, func(missing shortfall) string {
 		switch {
 		case missing.first.Optional:
 			return "Some revisions of Docker's templates have this source, and one blocked source fails the whole update."

@@ -40,7 +40,7 @@ func checkArgv(p *pass, argv []kitspec.Text) {
 			return
 		}
 		switch at := variableAt(text); {
-		case arg.IsPending():
+		case isOpenEnded(arg):
 			continue
 		case at >= 0 && !strings.Contains(text, "WORKDIR"): // workdir-placeholder has that one
 			p.report(arg.Within(at, len(text)), help, "no shell expands %s here", words.Quote(text[at:]))
@@ -65,7 +65,7 @@ func checkArgv(p *pass, argv []kitspec.Text) {
 
 // checkShellArgv reports a shell that does not get its script as one argument after -c.
 func checkShellArgv(p *pass, argv []kitspec.Text) (reported bool) {
-	if len(argv) < 2 || !oneOf(path.Base(argv[0].Value), "sh", "bash", "dash") || slices.ContainsFunc(argv, kitspec.Text.IsPending) {
+	if len(argv) < 2 || !oneOf(path.Base(argv[0].Value), "sh", "bash", "dash") || slices.ContainsFunc(argv, isOpenEnded) {
 		return false
 	}
 	switch first := argv[1].Value; {

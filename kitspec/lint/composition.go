@@ -77,5 +77,10 @@ func (p *pass) baseAgentName() string {
 	if base := p.composed; base.Kind.Value != kitspec.KindMixin {
 		return cmp.Or(base.Extends.Value, base.Name.Value)
 	}
+	for _, agent := range builtinAgents {
+		if p.isV3() && namesAny(p.kit.V3.Requires, agent.name) {
+			return agent.name
+		}
+	}
 	return cmp.Or(p.kit.RequiresAgent.Value, p.kit.Extends.Value, p.in.Agent)
 }

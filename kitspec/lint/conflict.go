@@ -41,7 +41,7 @@ var nameClash = Rule{
 }
 
 var extendsChain = Rule{
-	ID: string(kitspec.CodeExtendsChain), Severity: Error, run: reportConflicts,
+	ID: string(kitspec.CodeExtendsChain), Severity: Error, needs: beforeV3, run: reportConflicts,
 	Summary: "A kit extends a mixin, itself, or too long a chain",
 	Reason:  "A parent must be a sandbox kit, and sbx follows at most five of them.",
 	Bad:     "kind: sandbox\nextends: other" + otherMixin,
@@ -72,9 +72,9 @@ func checkServiceClashes(p *pass) {
 	if agent == nil || agent.service == "" || p.composed.Kind.Value != kitspec.KindMixin && p.composed.Extends.Value == "" {
 		return
 	}
-	for _, c := range p.kit.Credentials {
-		if c.Service.Value == agent.service && (!p.isMixinKit() || !c.IsRoutingOnly()) {
-			p.report(c.Service.Span(), "sbx refuses a second definition. Rename the service or, in a mixin, keep only apiKey.inject to add hosts.",
+	for _, c := range p.during(p.kit.Credentials) {
+		if c.Service.Value == agent.service && (!p.isMixinKit() || !c.IsRoutingOnly() || p.isV3()) {
+			p.report(c.Service.Span(), "sbx refuses a second definition. Rename the service"+p.either(" or, in a mixin, keep only apiKey.inject to add hosts.", "."),
 				"the built-in %s already defines the service %s", words.Quote(agent.name), words.Quote(agent.service)).Severity = Warning
 		}
 	}
@@ -89,7 +89,7 @@ var silentOverride = Rule{
 }
 
 var lockedField = Rule{
-	ID: string(kitspec.CodeLocked), Severity: Warning, run: reportConflicts,
+	ID: string(kitspec.CodeLocked), Severity: Warning, needs: beforeV3, run: reportConflicts,
 	Summary: "A kit overrides a field that its parent locks",
 	Reason:  "The parent's author has ruled it out, whether or not sbx enforces the lock.",
 	Bad:     "kind: sandbox\nextends: other\nsandbox: {image: example.com/mine:1}" + otherSandbox + "locked: [sandbox.image]",

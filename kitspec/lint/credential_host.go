@@ -6,7 +6,7 @@ import (
 )
 
 var credentialHost = Rule{
-	ID: "credential-host", Severity: Warning, needs: wholeSpec, enforced: forCursor, run: checkCredentialHosts,
+	ID: "credential-host", Severity: Warning, needs: wholeSpec | eachPhase, enforced: forCursor, run: checkCredentialHosts,
 	Summary: "A credential's host is denied, or an OAuth host is not allowed",
 	Reason:  "The request is blocked before the proxy can sign it. sbx does not check either case.",
 	Bad: "permissions:\n  network:\n    allow: [api.example.com]\n    deny: [\"*.example.com\"]\n" +
@@ -21,7 +21,7 @@ func checkCredentialHosts(p *pass) {
 		if err != nil {
 			return
 		}
-		switch why := p.refusal(p.policy.DecideAll(pattern)); {
+		switch why := p.refusal(p.network.policy.DecideAll(pattern)); {
 		case why == "denied":
 			p.report(host.Span(), "Deny beats allow: narrow the entry in permissions.network.deny.", format, words.Quote(host.Value), why)
 		case why != "" && !onlyIfDenied:
@@ -31,7 +31,7 @@ func checkCredentialHosts(p *pass) {
 			}
 		}
 	}
-	for _, c := range p.kit.Credentials {
+	for _, c := range p.during(p.kit.Credentials) {
 		for _, rule := range injectRules(c) {
 			// One that is merely not allowed is the loader's inject-host, unless there is a parent.
 			check(rule.Domain, p.kit.Extends.Value == "", "the key is injected on %s, which is %s")

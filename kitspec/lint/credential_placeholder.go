@@ -12,9 +12,10 @@ import (
 var credentialPlaceholder = Rule{
 	ID: "credential-placeholder", Severity: Warning, run: checkCredentialPlaceholders,
 	Summary: "A credential file has a placeholder that sbx does not know",
-	Reason:  "The kit validates, and creating the sandbox fails. There are AccessToken, RefreshToken, ExpiresAt, Scopes and, in a template, ScopesJSON.",
-	Bad:     acmeOAuth + "      credentialFile:\n        path: ~/.acme.json\n        structure: {token: \"{{.Token}}\"}",
-	Good:    acmeOAuth + "      credentialFile:\n        path: ~/.acme.json\n        structure: {token: \"{{.AccessToken}}\"}",
+	Reason: "The kit validates, and creating the sandbox fails. There are AccessToken, RefreshToken, ExpiresAt, Scopes and, in a template, ScopesJSON. " +
+		"v3 adds PrimaryApiKey, IDToken, AccountID and LastRefresh.",
+	Bad:  acmeOAuth + "      credentialFile:\n        path: ~/.acme.json\n        structure: {token: \"{{.Token}}\"}",
+	Good: acmeOAuth + "      credentialFile:\n        path: ~/.acme.json\n        structure: {token: \"{{.AccessToken}}\"}",
 }
 
 func checkCredentialPlaceholders(p *pass) {
@@ -23,6 +24,9 @@ func checkCredentialPlaceholders(p *pass) {
 			continue
 		}
 		fields := []string{"AccessToken", "RefreshToken", "ExpiresAt", "Scopes"}
+		if p.isV3() {
+			fields = append(fields, "PrimaryApiKey", "IDToken", "AccountID", "LastRefresh")
+		}
 		if file := c.OAuth.File; file.Structure.Value != "" {
 			for n := range node(file.Structure.Loc).All() {
 				checkPlaceholdersIn(p, kitspec.Text{Value: n.Value, Loc: locOf(n)}, fields)
@@ -37,7 +41,7 @@ func checkPlaceholdersIn(p *pass, text kitspec.Text, fields []string) {
 	help := func(typed string) string {
 		return "Write {{." + cmp.Or(words.Nearest(typed, fields), words.Or(fields)) + "}}."
 	}
-	for end := 0; !text.IsPending(); {
+	for end := 0; !isOpenEnded(text); {
 		found := strings.Index(text.Value[end:], "{{")
 		if found < 0 {
 			return

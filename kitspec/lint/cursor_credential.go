@@ -39,7 +39,7 @@ var cursorCredential = Rule{
 }
 
 func (p *pass) cursorCredentials() []kitspec.Credential {
-	return slices.DeleteFunc(slices.Clone(p.kit.Credentials), func(c kitspec.Credential) bool { return c.Service.Value != cursor.Service })
+	return slices.DeleteFunc(slices.Clone(p.during(p.kit.Credentials)), func(c kitspec.Credential) bool { return c.Service.Value != cursor.Service })
 }
 
 func checkCursorCredential(p *pass) {
@@ -49,7 +49,7 @@ func checkCursorCredential(p *pass) {
 		if len(p.kit.Credentials) > 0 {
 			at = p.kit.Credentials[0].Service
 		}
-		p.report(at.Span(), `The proxy keys on the service name "cursor". Add it, with apiKey and oauth.`, "this Cursor kit has no cursor credential")
+		p.report(at.Span(), `The proxy keys on the service name "cursor". Add it, with apiKey and oauth.`, "this Cursor kit has no cursor credential"+p.either("", " in the runtime phase"))
 		return
 	}
 	for _, again := range found[1:] {

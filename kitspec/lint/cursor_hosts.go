@@ -22,10 +22,10 @@ var cursorHosts = Rule{
 func checkCursorHosts(p *pass) {
 	require := func(entry, why string) {
 		pattern, _ := kitspec.ParseCredentialHost(entry)
-		decision := p.policy.DecideAll(pattern)
+		decision := p.network.policy.DecideAll(pattern)
 		switch refusal := p.refusal(decision); {
 		case decision.Verdict == netpolicy.Denied:
-			p.report(p.composed.Network.Deny[decision.Index].Span(), why+" Deny beats allow.", "this entry denies %s", words.Quote(entry))
+			p.report(p.network.composed.Deny[decision.Index].Span(), why+" Deny beats allow.", "this entry denies %s", words.Quote(entry))
 		case refusal != "" && !p.allowsOnSomePort(entry):
 			p.report(p.allowList(), why+" Add it.", "%s is not allowed", words.Quote(entry))
 		}
@@ -33,7 +33,8 @@ func checkCursorHosts(p *pass) {
 	require(cursor.HostWildcard, "Cursor adds numbered API hosts, and the next one would be blocked.")
 	require(cursor.DownloadHost, "Cursor updates itself from there.")
 
-	if p.kit.Extends.Value != "" || slices.ContainsFunc(p.kit.Network.Allow, kitspec.Text.IsPending) {
+	// The loader of v3 itself insists on the names.
+	if p.kit.Extends.Value != "" || p.isV3() || slices.ContainsFunc(p.kit.Network.Allow, kitspec.Text.IsPending) {
 		return
 	}
 	// A host that nothing covers is reported where a credential names it.

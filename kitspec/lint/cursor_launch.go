@@ -28,9 +28,12 @@ var cursorHTTP1 = Rule{
 func checkCursorHTTP1(p *pass) {
 	const pin = `Over HTTP/2 the agent hangs behind the proxy. Write {"network": {"useHttp1ForAgent": true}}`
 	config := path.Join(p.cursorConfigDir(), cursorConfigName)
-	i := slices.IndexFunc(p.kit.Setup.Files, func(f kitspec.SetupFile) bool { return path.Clean(f.Path.Value) == config })
+	i := slices.IndexFunc(p.kit.Setup.Files, func(f kitspec.SetupFile) bool {
+		// The recipe may move the directory.
+		return pathKey(f.Path) == config || (p.lacksRecipe() || isOpenEnded(f.Path)) && path.Base(f.Path.Value) == cursorConfigName
+	})
 	if i < 0 {
-		if p.kit.Extends.Value == "" {
+		if p.kit.Extends.Value == "" && !(p.isV3() && p.image.mentions(cursorConfigName)) {
 			p.report(p.kit.Setup.Head(), pin+" there, with onlyIfMissing.", "setup.files does not write %s", config)
 		}
 		return
@@ -63,17 +66,24 @@ func (p *pass) cursorConfigDir() string {
 var cursorEntrypoint = Rule{
 	ID: "cursor-entrypoint", Severity: Warning, needs: cursorKit | wholeSpec, enforced: forCursor, run: checkCursorEntrypoint,
 	Summary: "The entrypoint is not an absolute path",
-	Reason:  "No login shell starts the agent and the runtime owns PATH, so ~/.local/bin may not be on it.",
+	Reason:  "No login shell starts the agent and the runtime owns PATH, so ~/.local/bin may not be on it. It is a note in v3, where PATH comes from the image.",
 	Bad:     cursorHeader + "sandbox:\n  entrypoint: [cursor-agent, --yolo]",
 	Good:    cursorHeader + "sandbox:\n  entrypoint: [/home/agent/.local/bin/cursor-agent, --yolo]",
 }
 
 func checkCursorEntrypoint(p *pass) {
 	const help = "No login shell starts the agent. Use " + cursor.Launcher + "."
-	switch entrypoint := p.kit.Sandbox.Entrypoint; {
+	entrypoint := p.kit.Sandbox.Entrypoint
+	if len(entrypoint) == 0 && p.isV3() {
+		entrypoint = p.kit.Sandbox.Command
+	}
+	switch {
+	case p.lacksRecipe():
 	case len(entrypoint) == 0 && p.kit.Extends.Value == "":
 		p.report(p.kit.Sandbox.Head(), help, "the kit has no entrypoint")
 	case len(entrypoint) > 0 && !strings.HasPrefix(entrypoint[0].Value, "/") && !entrypoint[0].IsPending():
-		p.report(entrypoint[0].Span(), help, "the entrypoint %s is not an absolute path", words.Quote(entrypoint[0].Value))
+		if f := p.report(entrypoint[0].Span(), help, "the entrypoint %s is not an absolute path", words.Quote(entrypoint[0].Value)); p.isV3() {
+			f.Severity = Note
+		}
 	}
 }

@@ -11,16 +11,20 @@ import (
 var cursorProxyManaged = Rule{
 	ID: "cursor-proxy-managed", Severity: Warning, needs: cursorKit, enforced: forCursor, run: checkCursorProxyManaged,
 	Summary: "proxyManaged breaks Cursor's sign-in",
-	Reason:  "It sets CURSOR_API_KEY even when no key is bound. Cursor then reports an invalid key and never offers to sign in.",
-	Bad:     cursorHeader + "credentials:\n  - service: cursor\n    apiKey:\n      name: CURSOR_API_KEY\n      proxyManaged: true",
-	Good:    cursorHeader + "credentials:\n  - service: cursor\n    apiKey:\n      name: CURSOR_API_KEY",
+	Reason: "It sets CURSOR_API_KEY even when no key is bound. Cursor then reports an invalid key and never offers to sign in. " +
+		"It is a note in v3, where Docker's two Cursor kits disagree about it.",
+	Bad:  cursorHeader + "credentials:\n  - service: cursor\n    apiKey:\n      name: CURSOR_API_KEY\n      proxyManaged: true",
+	Good: cursorHeader + "credentials:\n  - service: cursor\n    apiKey:\n      name: CURSOR_API_KEY",
 }
 
 func checkCursorProxyManaged(p *pass) {
 	for _, c := range p.cursorCredentials() {
 		if c.APIKey != nil && c.APIKey.ProxyManaged.Value {
-			p.report(c.APIKey.ProxyManaged.Key(), "Cursor reports an invalid key instead of offering to sign in. Delete it: sbx sets the variable when a key is bound.",
+			f := p.report(c.APIKey.ProxyManaged.Key(), "Cursor reports an invalid key instead of offering to sign in. Delete it: sbx sets the variable when a key is bound.",
 				"proxyManaged sets %s even when no key is bound", cursorKeyVar)
+			if p.isV3() {
+				f.Severity, f.Message = Note, "proxyManaged may set "+cursorKeyVar+" even when no key is bound"
+			}
 		}
 	}
 }
@@ -85,7 +89,7 @@ var cursorCredentialStore = Rule{
 }
 
 func checkCursorCredentialStore(p *pass) {
-	if store := p.kit.Environment.Lookup(cursorStoreVar); store.IsSet() || p.kit.Extends.Value == "" {
-		p.expect(store, "environment.variables."+cursorStoreVar, "memory", "Otherwise Cursor saves the proxy's placeholder and rejects it at the next start.")
+	if store := p.kit.Environment.Lookup(cursorStoreVar); store.IsSet() || p.kit.Extends.Value == "" && !p.lacksRecipe() {
+		p.expect(store, p.either("environment.variables.", "the recipe's ENV ")+cursorStoreVar, "memory", "Otherwise Cursor saves the proxy's placeholder and rejects it at the next start.")
 	}
 }

@@ -56,6 +56,9 @@ func isTrustCommand(c *shell.Command) bool {
 }
 
 func (p *pass) runsBundledTrustScript() bool {
+	if p.isV3() { // lint does not read the build's context
+		return slices.ContainsFunc(p.steps, func(s *step) bool { return !s.startup && slices.ContainsFunc(s.Commands, p.runsRecipeScript) })
+	}
 	return slices.ContainsFunc(p.kit.Files, func(f kitspec.File) bool {
 		isRun := slices.ContainsFunc(p.steps, func(s *step) bool { return !s.startup && strings.Contains(s.script.Source, path.Base(f.Name)) })
 		return f.Target == kitspec.TargetHome && isRun && strings.Contains(readStart(f), cursor.MarkerName)
@@ -89,7 +92,7 @@ func checkTrustStep(p *pass, s *step) {
 			p.report(s.span(cmp.Or(wrong.Computed, wrong.Range)),
 				`Fold every run of other characters than letters and digits: printf %s "$WORKSPACE_DIR" | LC_ALL=C tr -cs A-Za-z0-9 - | sed 's/^-//; s/-$//'`,
 				"this makes the slug %q for %s, and Cursor looks for %q", slug, workspace, path.Base(want))
-		} else {
+		} else if !p.lacksRecipe() || path.Base(path.Dir(got)) != "projects" { // the recipe may move the directory
 			p.report(s.span(wrong.Range), fmt.Sprintf("Cursor looks in %s/SLUG.", projects), "the trust marker is written in %s", got)
 		}
 		return

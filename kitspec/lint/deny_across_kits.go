@@ -6,7 +6,7 @@ import (
 )
 
 var denyAcrossKits = Rule{
-	ID: "deny-across-kits", Severity: Warning, run: checkDeniesAcrossKits,
+	ID: "deny-across-kits", Severity: Warning, needs: eachPhase, run: checkDeniesAcrossKits,
 	Summary: "One kit denies a host that another allows",
 	Reason:  "Deny beats allow across all the kits of a sandbox, so the kit that needs the host is cut off from it.",
 	Bad:     "permissions: {network: {allow: [api.example.com]}}" + otherMixin + "permissions: {network: {deny: [\"*.example.com\"]}}",
@@ -14,7 +14,7 @@ var denyAcrossKits = Rule{
 }
 
 func checkDeniesAcrossKits(p *pass) {
-	network := p.composed.Network
+	network := p.network.composed
 	if p.composed == p.kit || len(network.Deny) == 0 {
 		return
 	}
@@ -23,7 +23,7 @@ func checkDeniesAcrossKits(p *pass) {
 		if err != nil {
 			continue
 		}
-		if decision := p.policy.DecideAll(pattern); decision.Verdict == netpolicy.Denied {
+		if decision := p.network.policy.DecideAll(pattern); decision.Verdict == netpolicy.Denied {
 			if deny := network.Deny[decision.Index]; deny.Span().File != allow.Span().File {
 				p.reportBetween(allow.Span(), deny.Span(), "Deny beats allow, whichever kit comes first.",
 					"one kit allows %s, and another denies %s", words.Quote(allow.Value), words.Quote(deny.Value))

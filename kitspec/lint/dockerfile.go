@@ -25,7 +25,9 @@ const (
 
 // A dockerfile is what a build does, with its variables expanded.
 type dockerfile struct {
-	file   *textfile.File
+	file *textfile.File
+	// inline is the field of a v3 descriptor that holds the text, if one does.
+	inline kitspec.Text
 	escape rune
 	lexer  *dockershell.Lex
 	stages []*buildStage
@@ -57,8 +59,10 @@ type buildSetting struct {
 
 // A buildCopy is a COPY or an ADD.
 type buildCopy struct {
-	sources        []string
-	destination    string
+	sources     []string
+	destination string
+	// staged is what is taken from another stage.
+	staged         string
 	link, checksum bool
 	stage          *buildStage
 	at             []parser.Range
@@ -77,10 +81,16 @@ func readDockerfile(p *pass) (*dockerfile, *dockerfileError) {
 		return nil, &dockerfileError{start, textfile.ErrTooLarge.Error()}
 	}
 	d := &dockerfile{file: p.open(p.in.Dockerfile)}
+	if p.isV3() && p.in.Dockerfile.Path == p.kit.Path {
+		d.inline = p.kit.V3.Recipe.Inline
+		if d.file, _ = textfile.Decode(p.kit.Path, p.in.Dockerfile.Data); d.inline.IsSet() {
+			start = d.inline.Key()
+		}
+	}
 	if d.file == nil || len(d.file.Text) != len(p.in.Dockerfile.Data) {
 		return nil, &dockerfileError{start, "the file is UTF-16; save it as UTF-8"}
 	}
-	err := d.parse(cmp.Or(p.kit.Sandbox.Build, &kitspec.Build{}))
+	err := d.parse(buildOf(p.kit))
 	if err == nil {
 		return d, nil
 	}
@@ -97,6 +107,20 @@ func readDockerfile(p *pass) (*dockerfile, *dockerfileError) {
 		_, message, _ = strings.Cut(message, ": ")
 	}
 	return nil, &dockerfileError{start, message}
+}
+
+// buildOf returns what the spec hands to the builder.
+func buildOf(k *kitspec.Kit) *kitspec.Build {
+	if k.Sandbox.Build != nil {
+		return k.Sandbox.Build
+	}
+	build := &kitspec.Build{}
+	for _, arg := range k.Args {
+		if name := arg.BuildArg.Value; name != "" {
+			build.Args = append(build.Args, kitspec.Variable{Name: name, Text: kitspec.Text{Value: cmp.Or(arg.Value, shell.Unknown)}})
+		}
+	}
+	return build
 }
 
 func (d *dockerfile) parse(build *kitspec.Build) error {
@@ -195,13 +219,17 @@ func (d *dockerfile) follow(s *buildStage, command instructions.Command) {
 	case *instructions.EntrypointCommand:
 		s.entrypoint = buildSetting{launchedProgram(c.ShellDependantCmdLine), at}
 	case *instructions.CopyCommand:
-		d.copies = append(d.copies, buildCopy{destination: d.resolve(s, c.DestPath), link: c.Link, stage: s, at: at})
+		staged := ""
+		if c.From != "" && len(c.SourcePaths) == 1 {
+			staged = path.Join("/", d.expand(c.SourcePaths[0], s.variables))
+		}
+		d.copies = append(d.copies, buildCopy{destination: d.resolve(s, c.DestPath), staged: staged, link: c.Link, stage: s, at: at})
 	case *instructions.AddCommand:
 		sources := slices.Clone(c.SourcePaths)
 		for i, source := range sources {
 			sources[i] = d.expand(source, s.variables)
 		}
-		d.copies = append(d.copies, buildCopy{sources, d.resolve(s, c.DestPath), c.Link, c.Checksum != "", s, at})
+		d.copies = append(d.copies, buildCopy{sources, d.resolve(s, c.DestPath), "", c.Link, c.Checksum != "", s, at})
 	case *instructions.RunCommand:
 		if len(c.CmdLine) > 0 {
 			d.runs = append(d.runs, d.traceRun(s, c))
@@ -244,16 +272,24 @@ func (d *dockerfile) expand(word string, scope *buildScope) string {
 // span returns where text is written in an instruction, or else the instruction's first line.
 func (d *dockerfile) span(instruction []parser.Range, text string) kitspec.Span {
 	if len(instruction) == 0 {
-		return spanIn(d.file, 0, 0)
+		return d.place(0, 0)
 	}
 	for _, r := range instruction {
 		line, offset := d.file.Line(r.Start.Line)
 		if at := strings.Index(line, text); at >= 0 && text != "" && !isCommentLine(line) {
-			return spanIn(d.file, offset+at, offset+at+len(text))
+			return d.place(offset+at, offset+at+len(text))
 		}
 	}
 	line, offset := d.file.Line(max(instruction[0].Start.Line, 1))
-	return spanIn(d.file, offset+len(line)-len(strings.TrimLeft(line, " \t")), offset+len(line))
+	return d.place(offset+len(line)-len(strings.TrimLeft(line, " \t")), offset+len(line))
+}
+
+// place returns where part of the text is written.
+func (d *dockerfile) place(start, end int) kitspec.Span {
+	if d.inline.IsSet() {
+		return d.inline.Within(min(start, len(d.inline.Value)), min(end, len(d.inline.Value)))
+	}
+	return spanIn(d.file, start, end)
 }
 
 func isCommentLine(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "#") }

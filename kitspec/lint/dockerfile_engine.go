@@ -16,7 +16,7 @@ var dockerfileEngine = Rule{
 
 func checkDockerfileEngine(p *pass) {
 	d, base := p.image.dockerfile, p.image.base
-	if d == nil || d.final.startDocker.value != "true" {
+	if d == nil || p.isMixinKit() || d.final.startDocker.value != "true" {
 		return
 	}
 	isPlainTemplate := base.repository == "sbx/shell-image" || base.repository == "docker/sandbox-templates" && base.tag != "" && !hasWholeWord(base.tag, "docker")

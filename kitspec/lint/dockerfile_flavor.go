@@ -8,7 +8,7 @@ import (
 )
 
 var dockerfileFlavor = Rule{
-	ID: "dockerfile-flavor", Severity: Warning, run: checkDockerfileFlavor,
+	ID: "dockerfile-flavor", Severity: Warning, needs: beforeV3, run: checkDockerfileFlavor,
 	Summary: "The image's flavor label is not the kit's name",
 	Reason:  "The label says which agent an image holds, and publishing compares it with the kit's name.",
 	Bad:     builtExample + "LABEL " + flavorLabel + "=egret",

@@ -9,7 +9,7 @@ import (
 )
 
 var dockerfileLaunch = Rule{
-	ID: "dockerfile-launch", Severity: Warning, run: checkDockerfileLaunch,
+	ID: "dockerfile-launch", Severity: Warning, needs: beforeV3, run: checkDockerfileLaunch,
 	Summary: "The image and the spec start different programs",
 	Reason:  "sbx runs the spec's entrypoint, and checks on the image look at its CMD. If they differ, a sandbox can fail to start from an image that passed.",
 	Bad:     builtExample + `CMD ["/opt/heron/bin/heron"]`,

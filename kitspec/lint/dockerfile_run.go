@@ -8,7 +8,6 @@ import (
 	"github.com/moby/buildkit/frontend/dockerfile/instructions"
 
 	"github.com/cursorkit/cursorkit/internal/shell"
-	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
@@ -17,7 +16,7 @@ type buildRun struct {
 	*shell.Trace
 	stage  *buildStage
 	source string
-	file   *textfile.File
+	in     *dockerfile
 	// pieces says where each stretch of source is in the file.
 	pieces []runPiece
 }
@@ -26,7 +25,7 @@ type runPiece struct{ inSource, inFile int }
 
 // traceRun joins the instruction's lines as BuildKit does, but keeps their places.
 func (d *dockerfile) traceRun(s *buildStage, c *instructions.RunCommand) *buildRun {
-	run := &buildRun{stage: s, file: d.file}
+	run := &buildRun{stage: s, in: d}
 	var source strings.Builder
 	add := func(text string, offset int) {
 		run.pieces = append(run.pieces, runPiece{source.Len(), offset})
@@ -91,7 +90,7 @@ func (run *buildRun) span(r shell.Range) kitspec.Span {
 	inFile := func(offset int) int {
 		after := sort.Search(len(run.pieces), func(i int) bool { return run.pieces[i].inSource > offset })
 		piece := run.pieces[max(after-1, 0)]
-		return min(piece.inFile+offset-piece.inSource, len(run.file.Text))
+		return min(piece.inFile+offset-piece.inSource, len(run.in.file.Text))
 	}
-	return spanIn(run.file, inFile(r.Start), min(inFile(max(r.End-1, r.Start))+1, len(run.file.Text)))
+	return run.in.place(inFile(r.Start), min(inFile(max(r.End-1, r.Start))+1, len(run.in.file.Text)))
 }

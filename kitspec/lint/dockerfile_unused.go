@@ -6,7 +6,7 @@ import (
 )
 
 var dockerfileUnused = Rule{
-	ID: "dockerfile-unused", Severity: Warning, run: checkDockerfileUnused,
+	ID: "dockerfile-unused", Severity: Warning, needs: beforeV3, run: checkDockerfileUnused,
 	Summary: "The kit does not run the image that its Dockerfile builds",
 	Reason:  "sbx builds nothing. A mixin has no image, and a sandbox kit runs the one that sandbox.image names.",
 	Bad:     "kind: mixin\n-- Dockerfile --\nFROM sbx/shell-image",

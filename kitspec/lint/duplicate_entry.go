@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"strconv"
+	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -11,9 +12,9 @@ import (
 )
 
 var duplicateEntry = Rule{
-	ID: "duplicate-entry", Severity: Warning, run: checkDuplicateEntries,
+	ID: "duplicate-entry", Severity: Warning, needs: beforeV3, run: checkDuplicateEntries,
 	Summary: "A service, port, volume or file is declared twice",
-	Reason:  "sbx accepts both. One of two services, volumes or files is lost, and a repeated port is published twice.",
+	Reason:  "sbx accepts both. One of two services, volumes or files is lost, and a repeated port is published twice. In v3 the loader refuses them.",
 	Bad:     "ports:\n  - {container: 8080, name: web}\n  - {container: 8080, name: metrics}",
 	Good:    "ports:\n  - {container: 8080, name: web}\n  - {container: 9090, name: metrics}",
 }
@@ -81,6 +82,9 @@ func portKey(port kitspec.Port) string {
 func pathKey(t kitspec.Text) string {
 	if t.Value == "" {
 		return ""
+	}
+	if before, rest, found := strings.Cut(t.Value, "}}"); found && strings.ReplaceAll(before, " ", "") == "${{kit.env.HOME" {
+		return path.Clean(agentHome + rest)
 	}
 	return path.Clean(t.Value)
 }

@@ -8,7 +8,7 @@ import (
 )
 
 var extendsTarget = Rule{
-	ID: "extends-target", Severity: Warning, run: checkExtendsTarget,
+	ID: "extends-target", Severity: Warning, needs: beforeV3, run: checkExtendsTarget,
 	Summary: "extends names something that sbx cannot inherit from",
 	Reason: "The specification allows a remote parent, but sbx 0.46 resolves only the names of built-in agents. " +
 		"In a v1 mixin, extends brings the agent's credentials in a second time.",

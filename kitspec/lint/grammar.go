@@ -15,17 +15,27 @@ var grammarRules = []*Rule{
 
 func (p *pass) isV2Spec() bool { return p.kit.SchemaVersion.Value == "2" }
 
+func (p *pass) isV3() bool { return p.kit.V3 != nil }
+
+// isV1Spec is also true for a version that is not known.
+func (p *pass) isV1Spec() bool { return !p.isV2Spec() && !p.isV3() }
+
 func (p *pass) isMixinKit() bool { return p.kit.Kind.Value == kitspec.KindMixin }
 
 // isFinal reports whether there is a value to judge.
-func isFinal(t kitspec.Text) bool { return t.Value != "" && !t.IsPending() }
+func isFinal(t kitspec.Text) bool { return t.Value != "" && !isOpenEnded(t) }
+
+// isOpenEnded reports whether part of a value is known only when the sandbox is created.
+func isOpenEnded(t kitspec.Text) bool {
+	return t.IsPending() || strings.Contains(t.Value, "${{") && strings.Contains(t.Value, "kit.env.")
+}
 
 func locOf(n *yamltext.Node) kitspec.Loc { return kitspec.Loc(n.Ref()) }
 
-// mayRewrite reports whether a fix may touch a value: it is v2, and its text is
-// neither shared with another place nor made from an argument.
+// mayRewrite reports whether a fix may touch a value: it is in a v2 or v3 spec, and
+// its text is neither shared with another place nor made from an argument.
 func (p *pass) mayRewrite(n *yamltext.Node) bool {
-	if !p.isV2Spec() || n == nil || n.Aliased {
+	if p.isV1Spec() || n == nil || n.Aliased || n.Doc() != node(p.kit.Loc).Doc() {
 		return false
 	}
 	written := n.Doc().Text[n.Range().Start:n.Range().End]

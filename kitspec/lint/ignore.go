@@ -47,10 +47,25 @@ func (p *pass) applyIgnores() {
 		}
 		var root *yamltext.Node
 		if file.Name == p.kit.Path {
-			root = node(p.kit.Loc)
+			if root = node(p.kit.Loc); root != nil && p.isInComment() {
+				file = uncommented(file, root.Doc().Text)
+			}
 		}
 		p.applyDirectives(file, readDirectives(file, root))
 	}
+}
+
+// uncommented returns a recipe whose "# kit:" block reads as code. In descriptor,
+// all else has been blanked.
+func uncommented(recipe *textfile.File, descriptor string) *textfile.File {
+	var text strings.Builder
+	for line := range strings.Lines(recipe.Text) {
+		if inBlock := descriptor[text.Len():][:len(line)]; strings.TrimSpace(inBlock) != "" {
+			line = inBlock
+		}
+		text.WriteString(line)
+	}
+	return &textfile.File{Name: recipe.Name, Text: text.String()}
 }
 
 // hasComments leaves out the README, which may only be describing a comment,

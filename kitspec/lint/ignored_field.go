@@ -8,7 +8,7 @@ import (
 )
 
 var ignoredField = Rule{
-	ID: "ignored-field", Severity: Warning, run: checkIgnoredFields,
+	ID: "ignored-field", Severity: Warning, needs: beforeV3, run: checkIgnoredFields,
 	Summary: "A field loads and does nothing",
 	Reason: "sbx silently drops an unknown key in sandbox.command, environment.proxyManaged, a credential's provider, " +
 		"a sandbox kit's instructions if they have no filename, and a credential file's template beside a structure.",

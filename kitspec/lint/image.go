@@ -9,6 +9,7 @@ import (
 var imageRules = []*Rule{
 	&imageReference, &imageFloating, &amd64Only, &downloadChecksum, &downloadUnpinned,
 	&dockerfileSyntax, &dockerfileUnused, &dockerfilePipe, &dockerfileRoot, &dockerfileLink, &dockerfileFlavor, &dockerfileEngine, &dockerfileLaunch,
+	&missingRecipe, &strayCommand, &volumeHides, &overlayHome,
 }
 
 // imageFacts is what the spec and the Dockerfile say about the kit's image.
@@ -20,24 +21,31 @@ type imageFacts struct {
 	base     imageName
 	template bool
 	text     string
+	// contents is worked out when pass.contents is first called.
+	contents []placed
 }
 
 func readImageFacts(p *pass) *imageFacts {
 	f := &imageFacts{}
 	image := p.composed.Sandbox.Image.Value
-	if image == "" { // a mixin, or a child of a built-in agent
+	if p.isV3() && (image == "" || p.composed.Kind.Value == kitspec.KindMixin) { // a mixin's FROM is not where it runs
+		f.template = p.composed.Kind.Value == kitspec.KindMixin
+	} else if image == "" { // a mixin, or a child of a built-in agent
 		f.template = !strings.Contains(p.kit.Extends.Value, "/")
 	} else {
 		f.base, _ = parseImageName(image)
 		f.template = f.base.isTemplate()
 	}
-	if p.in.Dockerfile == nil || p.kit.Kind.Value == kitspec.KindMixin {
+	if p.in.Dockerfile == nil || p.isMixinKit() && !p.isV3() {
 		return f
 	}
-	f.text, f.template = string(p.in.Dockerfile.Data), false
-	if f.dockerfile, f.unreadable = readDockerfile(p); f.dockerfile != nil {
-		f.base, _ = parseImageName(f.dockerfile.final.root.base)
+	f.text = string(p.in.Dockerfile.Data)
+	f.dockerfile, f.unreadable = readDockerfile(p)
+	d := f.dockerfile
+	if d != nil && !p.isMixinKit() {
+		f.base, _ = parseImageName(d.final.root.base)
 	}
+	f.template = f.template && p.isV3() && d != nil && len(d.runs)+len(d.copies) == 0
 	return f
 }
 

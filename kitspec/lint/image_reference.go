@@ -46,7 +46,7 @@ func checkImageFloating(p *pass) {
 		case isOldTemplate && strings.HasPrefix(name.tag, "cursor-agent"):
 			p.report(at(), "Use docker.io/sbx/cursor-image, or build your own.", "%s is no longer published", words.Quote(ref))
 		// Publishing pins the image of a kit that builds its own.
-		case (name.tag == "" || name.tag == "latest") && (p.in.Dockerfile == nil || ref != p.kit.Sandbox.Image.Value):
+		case (name.tag == "" || name.tag == "latest") && (p.in.Dockerfile == nil || p.isV3() || ref != p.kit.Sandbox.Image.Value):
 			p.report(at(), "Pin a version or a digest.", "%s floats", words.Quote(ref))
 		}
 	})
@@ -54,7 +54,7 @@ func checkImageFloating(p *pass) {
 
 // eachImage visits sandbox.image and each base in the Dockerfile, where they are known.
 func (p *pass) eachImage(visit func(ref string, at func() kitspec.Span)) {
-	if image := p.kit.Sandbox.Image; image.Value != "" && !image.IsPending() {
+	if image := p.kit.Sandbox.Image; isFinal(image) && !p.isV3() {
 		visit(image.Value, image.Span)
 	}
 	if d := p.image.dockerfile; d != nil {

@@ -1,7 +1,7 @@
 package lint
 
 var injectBasic = Rule{
-	ID: "inject-basic", Severity: Note, run: checkBasicInjects,
+	ID: "inject-basic", Severity: Note, needs: beforeV3, run: checkBasicInjects,
 	Summary: "An inject rule uses scheme: basic",
 	Reason:  "Users report that it sends no Authorization header, where bearer works. The cause is not known.",
 	Bad:     acmeKey + "        - {domain: api.example.com, scheme: basic, username: git}",

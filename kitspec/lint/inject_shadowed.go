@@ -9,7 +9,7 @@ import (
 )
 
 var injectShadowed = Rule{
-	ID: "inject-shadowed", Severity: Warning, run: checkShadowedInjects,
+	ID: "inject-shadowed", Severity: Warning, needs: eachPhase, run: checkShadowedInjects,
 	Summary: "Two credential rules claim one host",
 	Reason:  "The proxy applies one rule to a host. A second inject rule never applies, and another service's API key displaces an OAuth token.",
 	Bad:     acmeKey + "        - {domain: example.com, scheme: bearer}\n        - {domain: example.com, scheme: basic, username: git}",
@@ -25,13 +25,13 @@ type hostClaim struct {
 
 func checkShadowedInjects(p *pass) {
 	var claims []hostClaim
-	for _, c := range p.composed.Credentials {
+	for _, c := range p.during(p.composed.Credentials) {
 		for _, host := range oauthHosts(c) {
 			claims = append(claims, hostClaim{c.Service.Value, host, true})
 		}
 	}
 	signIns := slices.Clip(claims)
-	for _, c := range p.composed.Credentials {
+	for _, c := range p.during(p.composed.Credentials) {
 		for _, rule := range injectRules(c) {
 			claims = append(claims, hostClaim{c.Service.Value, rule.Domain, false})
 		}

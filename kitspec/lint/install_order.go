@@ -17,7 +17,9 @@ var installOrder = Rule{
 func checkInstallOrder(p *pass) {
 	later := map[string]string{}
 	for _, f := range p.kit.Setup.Files {
-		later[path.Clean(f.Path.Value)] = "setup.files"
+		if file := pathKey(f.Path); !p.recipeMayProvide(file) {
+			later[file] = p.inOwnTerms("setup.files")
+		}
 	}
 	for _, f := range p.kit.Files {
 		if f.Target == kitspec.TargetWorkspace {
@@ -38,7 +40,7 @@ func checkInstallOrder(p *pass) {
 			for _, file := range filesNeeded(c) {
 				name := path.Clean(c.Resolve(file).Text)
 				if by, isLater := later[name]; isLater {
-					p.report(s.span(file.Range), "Move the file to files/home/, or the command to a startup step.",
+					p.report(s.span(file.Range), p.either("Move the file to files/home/, or", "COPY the file in the recipe, or move")+" the command to a startup step.",
 						"%s does not exist yet: %s is written after the install steps", showPath(name), by)
 					delete(later, name)
 				}

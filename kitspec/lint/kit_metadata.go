@@ -10,7 +10,7 @@ import (
 )
 
 var kitVersion = Rule{
-	ID: "kit-version", Severity: Warning, run: checkKitVersion,
+	ID: "kit-version", Severity: Warning, needs: beforeV3, run: checkKitVersion,
 	Summary: "version is not MAJOR.MINOR.PATCH",
 	Reason:  "sbx takes any text, but a version is published with the kit, and Docker's release check compares it with a tag of this form.",
 	Bad:     "version: latest",
@@ -58,7 +58,7 @@ func checkSourceURL(p *pass) {
 }
 
 var kitMetadata = Rule{
-	ID: "kit-metadata", Severity: Note, needs: wholeSpec | noParent, run: checkKitMetadata,
+	ID: "kit-metadata", Severity: Note, needs: wholeSpec | noParent | beforeV3, run: checkKitMetadata,
 	Summary: "The kit lacks a display name or a description, or its instructions file is oddly named",
 	Reason:  "Docker's test kit, which guards its collection of kits, demands both, and a file that ends in .md or .txt.",
 	Bad:     "displayName: Heron",

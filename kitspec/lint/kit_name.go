@@ -3,7 +3,7 @@ package lint
 import "github.com/cursorkit/cursorkit/internal/words"
 
 var directoryName = Rule{
-	ID: "directory-name", Severity: Note, run: checkDirectoryName,
+	ID: "directory-name", Severity: Note, needs: beforeV3, run: checkDirectoryName,
 	Summary: "The kit's directory has another name than the kit",
 	Reason: "Users type the one and run the other. For a sandbox kit that builds an image it is a warning: " +
 		"release pipelines name the image after the directory, and publish refuses the kit.",
@@ -23,7 +23,7 @@ func checkDirectoryName(p *pass) {
 }
 
 var builtinName = Rule{
-	ID: "builtin-name", Severity: Note, run: checkBuiltinName,
+	ID: "builtin-name", Severity: Note, needs: beforeV3, run: checkBuiltinName,
 	Summary: "A sandbox kit has the name of a built-in agent",
 	Reason:  "Before 0.51, sbx refuses to create a sandbox from it. Later versions accept a published kit of that name.",
 	Bad:     "kind: sandbox\nname: claude",

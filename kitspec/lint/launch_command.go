@@ -18,11 +18,18 @@ var launchCommand = Rule{
 func checkLaunchCommand(p *pass) {
 	s := p.kit.Sandbox
 	switch {
-	case p.isMixinKit() || !s.IsSet():
+	case p.isMixinKit() || !s.IsSet() && !p.isV3():
 		return
 	case len(s.Entrypoint) > 0:
 		if program := s.Entrypoint[0]; !program.IsPending() && strings.Contains(program.Value, " ") && (program.Value[0] != '/' || strings.Contains(program.Value, " -")) {
 			p.report(program.Span(), "Make each word an item of its own.", "all of %s is taken as the program's name", words.Quote(program.Value))
+		}
+	case p.isV3():
+		if d := p.image.dockerfile; d != nil && d.final.entrypoint.at == nil && d.final.cmd.at == nil && !p.isCursor {
+			f := p.report(d.span(d.final.from, ""), "Add ENTRYPOINT, with the agent's program as its first item.", "the recipe sets no ENTRYPOINT, so the workload runs whatever command its base has")
+			if p.image.base.repository != "scratch" {
+				f.Severity = Note
+			}
 		}
 	case p.isWhole && p.kit.Extends.Value == "" && !p.isCursor: // cursor-entrypoint has that one
 		f := p.report(s.Key(), "Add one, with the agent's program as its first item.", "the sandbox has no entrypoint")

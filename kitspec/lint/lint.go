@@ -76,7 +76,7 @@ type Input struct {
 	Agent string
 	// Dir is the name of the directory that the kit's author keeps it in, if known.
 	Dir string
-	// Dockerfile builds the kit's image.
+	// Dockerfile builds the kit's image. A v3 kit has its own recipe instead.
 	README, Dockerfile *File
 	// With holds the kits that share its sandbox, in the order of --kit, and
 	// any that it extends.
@@ -94,8 +94,7 @@ func Run(in Input) []Finding {
 	p := newPass(in)
 	for _, rule := range rules {
 		if rule.run != nil && p.applies(rule) {
-			p.rule = rule
-			rule.run(p)
+			p.run(rule)
 		}
 	}
 	p.markFatal()
@@ -105,7 +104,7 @@ func Run(in Input) []Finding {
 	for _, f := range p.findings {
 		if !f.Ignored || f.Enforced {
 			f.Line = p.sourceLine(f.Span)
-			p.finishFix(f.Fix)
+			p.finishFix(f)
 			findings = append(findings, *f)
 		}
 	}

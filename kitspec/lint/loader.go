@@ -7,13 +7,17 @@ import "github.com/cursorkit/cursorkit/kitspec"
 
 var loaderRules = []*Rule{
 	&yamlSyntax, &limit, &schemaVersion, &unknownField, &oldSpelling, &wrongType, &missingField, &invalidValue,
-	&argReference, &argValue, &filesTree, &deprecatedField, &notImplemented, &apiKeyUnnamed, &injectNothing, &injectHost,
+	&argReference, &argValue, &filesTree, &deprecatedField, &notImplemented, &apiKeyUnnamed, &injectNothing, &injectHost, &descriptorSize,
 }
 
 func loaderProblems(p *pass) {
 	for _, problem := range p.kit.Problems {
 		if string(problem.Code) == p.rule.ID {
-			p.report(problem.Span, problem.Help, "%s", problem.Message)
+			f := p.report(problem.Span, "", "%s", problem.Message)
+			// What v2 only warns of, v3 may refuse.
+			if f.Help, f.Severity = problem.Help, Error; problem.Warning {
+				f.Severity = Warning
+			}
 		}
 	}
 }
@@ -61,7 +65,7 @@ var oldSpelling = Rule{
 }
 
 var deprecatedField = Rule{
-	ID: string(kitspec.CodeDeprecated), Severity: Warning, needs: anySpec, run: loaderProblems,
+	ID: string(kitspec.CodeDeprecated), Severity: Warning, needs: anySpec | beforeV3, run: loaderProblems,
 	Summary: "sbx warns that a field of a v1 kit is deprecated",
 	Reason: "sbx prints the warning whenever it loads the kit, and may recommend a draft name that v2 refuses. " +
 		"cursorkit migrate and lint --fix move the kit to v2.",
@@ -110,7 +114,7 @@ var argValue = Rule{
 }
 
 var filesTree = Rule{
-	ID: string(kitspec.CodeFilesTree), Severity: Error, needs: anySpec, run: loaderProblems,
+	ID: string(kitspec.CodeFilesTree), Severity: Error, needs: anySpec | beforeV3, run: loaderProblems,
 	Summary: "Something under files/ cannot be part of a kit",
 	Reason:  "sbx refuses a link that dangles or leaves the kit, and anything that is not a regular file.",
 	Bad:     "-- files/home/.vimrc -> ../../../.vimrc --",
@@ -149,6 +153,17 @@ func checkUnnamedKeys(p *pass) {
 		}
 	}
 }
+
+var descriptorSize = Rule{
+	ID: string(kitspec.CodeDescriptorSize), Severity: Warning, needs: anySpec | onlyV3, run: loaderProblems,
+	Summary: "A descriptor is larger than 64 KiB",
+	Reason:  "It is published as an annotation of the image, and is refused past 512 KiB. Large files belong in the recipe.",
+	Bad:     lifecycleExample + "      files:\n        - {path: /home/agent/words.txt, content: " + longText + "}",
+	Good:    workloadExample + "COPY words.txt /home/agent/",
+}
+
+// longText stands in an example for text that is too long to show.
+const longText = "70-KiB-OF-TEXT"
 
 var injectNothing = Rule{
 	ID: string(kitspec.CodeInjectNothing), Severity: Warning, needs: anySpec, run: loaderProblems,

@@ -8,7 +8,7 @@ import (
 )
 
 var lockTarget = Rule{
-	ID: "lock-target", Severity: Warning, run: checkLockTargets,
+	ID: "lock-target", Severity: Warning, needs: beforeV3, run: checkLockTargets,
 	Summary: "An entry of locked names no field",
 	Reason:  "sbx checks only how the entry is spelled, so a wrong path locks nothing.",
 	Bad:     "locked: [sandbox.imgae]",

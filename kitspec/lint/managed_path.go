@@ -38,6 +38,9 @@ func (p *pass) managerOf(name string) string {
 	base := p.baseAgentName()
 	for _, agent := range builtinAgents {
 		if (agent.name == base || base == "" && p.isMixinKit()) && slices.Contains(agent.managed, name) {
+			if p.isV3() && namesAny(p.kit.V3.Provides, agent.name) { // the mixin is the agent
+				return ""
+			}
 			return agent.name
 		}
 	}

@@ -12,31 +12,41 @@ import (
 
 var networkRules = []*Rule{
 	&networkEntry, &networkDuplicate, &networkDenied, &networkCovered, &networkUnused, &networkOpen,
-	&networkPort, &networkNearMiss, &setupHost, &aptSources,
+	&networkPort, &networkNearMiss, &networkPortable, &setupHost, &aptSources, &networkPhase,
 }
 
 const httpPort, httpsPort = 80, 443
 
-// networkFacts is what the network rules share.
+// networkFacts is what the network rules share about one phase.
 type networkFacts struct {
+	phase kitspec.Phase
+	// allow and deny are the kit's own lists, and composed those of all the sandbox's kits.
 	allow, deny       entryList
+	composed          kitspec.Network
+	policy            *netpolicy.Policy
 	allowsUnknownHost bool
-	// traffic is worked out when pass.traffic is first called.
-	traffic []traffic
-	traced  bool
 }
 
-func readNetworkFacts(p *pass) networkFacts {
-	return networkFacts{
-		allow: parseEntries(p.kit.Network.Allow), deny: parseEntries(p.kit.Network.Deny),
-		allowsUnknownHost: slices.ContainsFunc(p.composed.Network.Allow, kitspec.Text.IsPending),
+func readNetworkFacts(p *pass, phase kitspec.Phase) *networkFacts {
+	own, composed := p.kit.Network.During(phase), p.composed.Network.During(phase)
+	unread := func(k *kitspec.Kit) bool { return hasUnchecked(k, "network-policy") || k.Kind.Value == kitspec.KindSet }
+	return &networkFacts{
+		phase: phase, allow: parseEntries(own.Allow), deny: parseEntries(own.Deny), composed: composed, policy: composed.Policy(),
+		allowsUnknownHost: slices.ContainsFunc(composed.Allow, isOpenEnded) || unread(p.kit) || slices.ContainsFunc(p.in.With, unread),
 	}
+}
+
+// inOtherPhase calls judge with the other policy of a v3 kit in force.
+func (p *pass) inOtherPhase(judge func()) {
+	p.network, p.otherPhase = p.otherPhase, p.network
+	judge()
+	p.network, p.otherPhase = p.otherPhase, p.network
 }
 
 // blocked returns "not allowed" or "denied" for a target that the kit's policy
 // stops, and "" otherwise.
 func (p *pass) blocked(host string, port int) string {
-	return p.refusal(p.policy.Decide(netpolicy.Target{Host: host, Port: port}))
+	return p.refusal(p.network.policy.Decide(netpolicy.Target{Host: host, Port: port}))
 }
 
 func (p *pass) refusal(decision netpolicy.Decision) string {
@@ -51,7 +61,7 @@ func (p *pass) refusal(decision netpolicy.Decision) string {
 
 // allowList is where to point at for an entry that is missing.
 func (p *pass) allowList() kitspec.Span {
-	if allow := p.kit.Network.Allow; len(allow) > 0 && node(allow[0].Loc).Parent.Key != nil {
+	if allow := p.network.allow.entries; len(allow) > 0 && node(allow[0].Loc).Parent.Key != nil {
 		return kitspec.Loc(node(allow[0].Loc).Parent.Ref()).Key()
 	}
 	return p.kit.Network.Head()
@@ -65,20 +75,32 @@ func (p *pass) allowsOnSomePort(host string) bool {
 
 // allowEdits returns the edits that add hosts to the allow list, for fixUnsafe.
 func (p *pass) allowEdits(hosts ...string) []yamltext.Edit {
-	if p.kit.SchemaVersion.Value != "2" || !p.isWhole {
+	if p.isV1Spec() || !p.isWhole || len(hosts) == 0 {
 		return nil
 	}
 	items := make([]string, len(hosts))
 	for i, host := range hosts {
 		items[i] = yamltext.Quote(host)
 	}
-	return node(p.kit.Loc).Append([]string{"permissions", "network", "allow"}, items...)
+	if !p.isV3() {
+		return node(p.kit.Loc).Append([]string{"permissions", "network", "allow"}, items...)
+	}
+	const policy = sandboxCapability + "network-policy@1"
+	phase := string(p.network.phase)
+	for _, c := range p.kit.V3.Capabilities {
+		if entry := entryOf(c.Type.Loc); c.Type.Value == policy && isGrouped(entry) {
+			return nil // the group may be left out, or be the wrong one
+		} else if c.Type.Value == policy {
+			return entry.Append([]string{"config", phase, "allow"}, items...)
+		}
+	}
+	return node(p.kit.Loc).Append([]string{"capabilities"}, "{type: "+policy+", config: {"+phase+": {allow: ["+strings.Join(items, ", ")+"]}}}")
 }
 
 // editableEntry returns an entry's YAML if a fix may change it, and nil otherwise.
 func (p *pass) editableEntry(entry kitspec.Text) *yamltext.Node {
 	n := node(entry.Loc)
-	if p.kit.SchemaVersion.Value != "2" || n == nil || n.Shared() || entryHasArgument(n) {
+	if p.isV1Spec() || n == nil || n.Shared() || entryHasArgument(n) {
 		return nil
 	}
 	return n

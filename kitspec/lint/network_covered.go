@@ -6,7 +6,7 @@ import (
 )
 
 var networkCovered = Rule{
-	ID: "network-covered", Severity: Note, run: checkNetworkCovered,
+	ID: "network-covered", Severity: Note, needs: eachPhase, run: checkNetworkCovered,
 	Summary: "An allow entry adds nothing to a broader one",
 	Reason:  "The list reads as narrower than it is. Hosts that are sent a credential are rightly named beside a wildcard, and are left alone.",
 	Bad:     allowExample + "[\"*.example.com\", api.example.com]",
@@ -16,7 +16,7 @@ var networkCovered = Rule{
 func checkNetworkCovered(p *pass) {
 	var named map[string]bool
 	for entry, pattern := range p.network.allow.live {
-		i := p.policy.Broader(pattern)
+		i := p.network.policy.Broader(pattern)
 		if i < 0 {
 			continue
 		}
@@ -24,7 +24,7 @@ func checkNetworkCovered(p *pass) {
 			named = hostsSentCredentials(p.kit)
 		}
 		// A kit should not lean on an entry of another.
-		if broader := p.composed.Network.Allow[i]; !named[entry.Value] && broader.Span().File == p.kit.Path {
+		if broader := p.network.composed.Allow[i]; !named[entry.Value] && broader.Span().File == p.kit.Path {
 			p.report(entry.Span(), "Delete this entry, or the broader one if the named hosts are enough.",
 				"%s is covered by %s %s", words.Quote(entry.Value), words.Quote(broader.Value), p.entryPlace(broader))
 		}

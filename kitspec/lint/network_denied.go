@@ -6,7 +6,7 @@ import (
 )
 
 var networkDenied = Rule{
-	ID: "network-denied", Severity: Warning, run: checkNetworkDenied,
+	ID: "network-denied", Severity: Warning, needs: eachPhase, run: checkNetworkDenied,
 	Summary: "A deny entry cancels an allow entry",
 	Reason:  "Deny beats allow across all kits, however specific the allow entry is. An allow entry cannot make an exception.",
 	Bad:     allowExample + "[api.example.com]\n    deny: [\"*.example.com\"]",
@@ -14,12 +14,12 @@ var networkDenied = Rule{
 }
 
 func checkNetworkDenied(p *pass) {
-	if len(p.composed.Network.Deny) == 0 {
+	if len(p.network.composed.Deny) == 0 {
 		return
 	}
 	for entry, pattern := range p.network.allow.live {
-		if decision := p.policy.DecideAll(pattern); decision.Verdict == netpolicy.Denied {
-			deny := p.composed.Network.Deny[decision.Index]
+		if decision := p.network.policy.DecideAll(pattern); decision.Verdict == netpolicy.Denied {
+			deny := p.network.composed.Deny[decision.Index]
 			p.report(entry.Span(), "Deny beats allow. Narrow the deny entry, or delete this one.",
 				"%s is cancelled by the deny entry %s %s", words.Quote(entry.Value), words.Quote(deny.Value), p.entryPlace(deny))
 		}

@@ -7,7 +7,7 @@ import (
 )
 
 var networkDuplicate = Rule{
-	ID: "network-duplicate", Severity: Warning, run: checkNetworkDuplicates,
+	ID: "network-duplicate", Severity: Warning, needs: eachPhase, run: checkNetworkDuplicates,
 	Summary: "A host is listed twice",
 	Reason:  "The second entry is often meant to be another host, and whoever removes the first leaves the host listed.",
 	Bad:     allowExample + "[api.example.com, API.example.com]",

@@ -11,7 +11,7 @@ import (
 )
 
 var networkEntry = Rule{
-	ID: "network-entry", Severity: Warning, run: checkNetworkEntries,
+	ID: "network-entry", Severity: Warning, needs: eachPhase, run: checkNetworkEntries,
 	Summary: "An allow or deny entry can never match",
 	Reason: "sbx loads any text here, and compares it with a host and a port. A URL, a path, a port range " +
 		"or a wildcard past the first label matches nothing, so the host stays blocked, or stays open.",
@@ -22,7 +22,7 @@ var networkEntry = Rule{
 func checkNetworkEntries(p *pass) {
 	check := func(list entryList, verb string, attach func(*Finding, kitspec.Text, string)) {
 		for i, entry := range list.entries {
-			if list.patterns[i] != (netpolicy.Pattern{}) || entry.IsPending() || entry.Value == "" && entryHasArgument(node(entry.Loc)) {
+			if list.patterns[i] != (netpolicy.Pattern{}) || isOpenEnded(entry) || entry.Value == "" && entryHasArgument(node(entry.Loc)) {
 				continue
 			}
 			_, err := netpolicy.Parse(entry.Value)

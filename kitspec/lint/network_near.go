@@ -21,7 +21,7 @@ var networkNearMiss = Rule{
 }
 
 func checkNearMisses(p *pass) {
-	if len(p.composed.Network.Allow) == 0 {
+	if len(p.network.composed.Allow) == 0 {
 		return
 	}
 	near := p.nearMisses()
@@ -81,7 +81,7 @@ func (p *pass) nearMisses() func(host string, port int) string {
 	return func(host string, port int) string {
 		if byHost == nil {
 			byHost = map[string]kitspec.Text{}
-			for entry, pattern := range parseEntries(p.composed.Network.Allow).live {
+			for entry, pattern := range parseEntries(p.network.composed.Allow).live {
 				byHost[pattern.Host()] = entry
 			}
 		}

@@ -17,15 +17,16 @@ type traffic struct {
 	span     func(shell.Range) kitspec.Span
 	// run is set for a command of the Dockerfile, which no kit's policy limits.
 	run *buildRun
+	// phase is when a step's command runs.
+	phase kitspec.Phase
 }
 
 // traffic returns what the Dockerfile and then setup will contact.
 func (p *pass) traffic() []traffic {
-	f := &p.network
-	if f.traced || len(p.steps) == 0 && p.image.dockerfile == nil {
-		return f.traffic
+	if p.traced || len(p.steps) == 0 && p.image.dockerfile == nil {
+		return p.connections
 	}
-	f.traced = true
+	p.traced = true
 	sandbox := fetch.NewSandbox(p.baseKind(), p.in.Registries)
 	follow := func(t traffic, contacts []fetch.Contact) {
 		for len(contacts) > 0 {
@@ -34,7 +35,7 @@ func (p *pass) traffic() []traffic {
 				n++
 			}
 			t.contacts, contacts = contacts[:n], contacts[n:]
-			f.traffic = append(f.traffic, t)
+			p.connections = append(p.connections, t)
 		}
 	}
 	if d := p.image.dockerfile; d != nil {
@@ -60,22 +61,28 @@ func (p *pass) traffic() []traffic {
 				sandbox.AddFile(file.Path.Value, shellText(file.Content), false)
 			}
 		}
-		follow(traffic{trace: s.Trace, span: s.span}, sandbox.Run(s.Trace))
+		follow(traffic{trace: s.Trace, span: s.span, phase: s.phase()}, sandbox.Run(s.Trace))
 		for script := range own.runBy(s) {
 			contacts := sandbox.Run(script.trace)
 			for i := range contacts {
 				contacts[i].Tool += script.where
 			}
-			follow(traffic{trace: script.trace, span: script.span}, contacts)
+			follow(traffic{trace: script.trace, span: script.span, phase: s.phase()}, contacts)
 		}
 	}
-	return f.traffic
+	return p.connections
 }
 
 // baseKind says what the image is built on, where that is clear.
 func (p *pass) baseKind() fetch.Base {
 	base := p.image.base
 	switch {
+	case p.isV3() && p.composed.Kind.Value == kitspec.KindMixin:
+		// Docker's v3 workloads are Ubuntu or Debian, and the author knows which are meant.
+		if p.vendorRefusal("debian.org", 1) == "" && !p.everAllows("archive.ubuntu.com") {
+			return fetch.Debian
+		}
+		return fetch.Template
 	case base.repository == "alpine", base.isOfficial() && strings.Contains(base.tag, "alpine"):
 		return fetch.Alpine
 	case base.repository == "ubuntu":
@@ -85,10 +92,19 @@ func (p *pass) baseKind() fetch.Base {
 	case p.image.isTemplate(), base.isTemplate(), p.isCursor && !base.isOfficial(),
 		strings.HasPrefix(base.repository, "sbx/") && strings.HasSuffix(base.repository, "-image"):
 		return fetch.Template
-	case p.allowsOnSomePort("archive.ubuntu.com"): // the author knows the image
+	case p.everAllows("archive.ubuntu.com"): // the author knows the image
 		return fetch.Ubuntu
 	}
 	return fetch.UnknownBase
+}
+
+// everAllows is allowsOnSomePort for any phase.
+func (p *pass) everAllows(host string) bool {
+	allows := p.allowsOnSomePort(host)
+	if !allows && p.isV3() {
+		p.inOtherPhase(func() { allows = p.allowsOnSomePort(host) })
+	}
+	return allows
 }
 
 // stops returns why the policy stops a contact, as blocked does.
@@ -109,9 +125,9 @@ func (p *pass) stops(c fetch.Contact) string {
 // vendorRefusal looks for allow entries under a domain, whatever their names.
 func (p *pass) vendorRefusal(domain string, needed int) string {
 	all, _ := netpolicy.Parse("*." + domain + ":443")
-	decision := p.policy.DecideAll(all)
-	for _, pattern := range parseEntries(p.composed.Network.Allow).live {
-		if decision.Verdict != netpolicy.Unlisted || !strings.HasSuffix(pattern.Host(), "."+domain) || p.policy.DecideAll(pattern).Verdict == netpolicy.Denied {
+	decision := p.network.policy.DecideAll(all)
+	for _, pattern := range parseEntries(p.network.composed.Allow).live {
+		if decision.Verdict != netpolicy.Unlisted || !strings.HasSuffix(pattern.Host(), "."+domain) || p.network.policy.DecideAll(pattern).Verdict == netpolicy.Denied {
 			continue
 		}
 		if needed--; needed == 0 || pattern.IsWildcard() {
@@ -160,7 +176,7 @@ func (p *pass) reportShortfalls(wanted func(fetch.Contact) bool, help func(short
 	}
 	var seen map[target]bool // the value says whether it was surely needed
 	for _, t := range p.traffic() {
-		if t.run != nil {
+		if t.run != nil || p.isV3() && t.phase != p.network.phase {
 			continue
 		}
 		var missing shortfall
@@ -197,7 +213,7 @@ func (p *pass) reportShortfall(at kitspec.Span, missing shortfall, help string) 
 	if missing.optional != nil {
 		help = "It may need " + list(missing.optional) + " too. " + help
 	}
-	p.report(at, help, "%s cannot reach %s", missing.first.Tool, list(missing.needed)).fixUnsafe(p.allowEdits(missing.hosts...)...)
+	p.report(at, help, "%s cannot reach %s%s", missing.first.Tool, list(missing.needed), p.either("", " in the "+string(p.network.phase)+" phase")).fixUnsafe(p.allowEdits(missing.hosts...)...)
 }
 
 // pinsAptPort reports whether network-port has the fault.
@@ -207,10 +223,10 @@ func (p *pass) pinsAptPort(c fetch.Contact, why string) bool {
 
 // denial says which entry denies a target, or "" if none does.
 func (p *pass) denial(host string, port int) string {
-	decision := p.policy.Decide(netpolicy.Target{Host: host, Port: port})
+	decision := p.network.policy.Decide(netpolicy.Target{Host: host, Port: port})
 	if decision.Verdict != netpolicy.Denied {
 		return ""
 	}
-	entry := p.composed.Network.Deny[decision.Index]
+	entry := p.network.composed.Deny[decision.Index]
 	return "The entry " + words.Quote(entry.Value) + " " + p.entryPlace(entry) + " denies it, and deny beats allow."
 }

@@ -1,13 +1,17 @@
 package lint
 
-import "github.com/cursorkit/cursorkit/internal/words"
+import (
+	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
 
 var networkOpen = Rule{
-	ID: "network-open", Severity: Warning, run: checkNetworkOpen,
+	ID: "network-open", Severity: Warning, needs: eachPhase, run: checkNetworkOpen,
 	Summary: "An allow entry opens the whole internet",
-	Reason:  "A kit's entries add to the user's own policy, so this lets the agent send the workspace anywhere, even under deny-all.",
-	Bad:     allowExample + "[\"**\"]",
-	Good:    allowExample + "[\"**.example.com\"]",
+	Reason: "A kit's entries add to the user's own policy, so this lets the agent send the workspace anywhere, even under deny-all. " +
+		"It is a note in v3's install phase, which ends before the agent starts.",
+	Bad:  allowExample + "[\"**\"]",
+	Good: allowExample + "[\"**.example.com\"]",
 }
 
 func checkNetworkOpen(p *pass) {
@@ -18,7 +22,9 @@ func checkNetworkOpen(p *pass) {
 		const help = "Anyone can run a server there. List the hosts that the kit needs."
 		switch pattern.Host() {
 		case "**", "0.0.0.0/0", "::/0":
-			p.report(entry.Span(), help, "%s allows every host", words.Quote(entry.Value))
+			if f := p.report(entry.Span(), help, "%s allows every host", words.Quote(entry.Value)); p.network.phase == kitspec.PhaseInstall {
+				f.Severity = Note
+			}
 		case "*.com", "**.com", "*.net", "**.net", "*.org", "**.org", "*.io", "**.io", "*.dev", "**.dev", "*.ai", "**.ai":
 			p.report(entry.Span(), help, "%s allows a whole top-level domain", words.Quote(entry.Value))
 		}

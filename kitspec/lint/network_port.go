@@ -9,7 +9,7 @@ import (
 )
 
 var networkPort = Rule{
-	ID: "network-port", Severity: Warning, enforced: forCursor, run: checkNetworkPort,
+	ID: "network-port", Severity: Warning, needs: eachPhase, enforced: forCursor, run: checkNetworkPort,
 	Summary: "An apt host, or any host of a Cursor kit, is pinned to a port",
 	Reason:  "An entry without a port matches every port. One with a port stops matching when the host moves between HTTP and HTTPS.",
 	Bad:     allowExample + "[\"archive.ubuntu.com:80\"]",
@@ -39,12 +39,12 @@ func checkNetworkPort(p *pass) {
 		}
 		allowsPort := func(port int) bool {
 			other, _ := netpolicy.Parse(fmt.Sprint(host, ":", port))
-			return p.policy.DecideAll(other).Verdict == netpolicy.Allowed
+			return p.network.policy.DecideAll(other).Verdict == netpolicy.Allowed
 		}
-		why, harmless := "A Cursor kit's entries carry no port, so that they match every port.", false
+		why, harmless := "A Cursor kit's entries carry no port, so that they match every port.", p.isV3() && port == httpsPort && !isAptMirror(host)
 		switch {
 		case isAptMirror(host) && allowsPort(httpPort) && allowsPort(httpsPort), isHTTPSAptSource(host) && allowsPort(httpsPort):
-			if harmless = !p.isCursor; harmless {
+			if harmless = !p.isCursor || p.isV3(); harmless {
 				why = "apt can reach it today, and an entry without a port keeps that so."
 			}
 		case isAptMirror(host) && port == httpPort:
@@ -67,10 +67,10 @@ func checkNetworkPort(p *pass) {
 }
 
 func (p *pass) listsWithoutPort(pinned netpolicy.Pattern) bool {
-	i := p.policy.Broader(pinned)
+	i := p.network.policy.Broader(pinned)
 	if i < 0 {
 		return false
 	}
-	broader := p.composed.Network.Allow[i]
+	broader := p.network.composed.Allow[i]
 	return strings.EqualFold(broader.Value, pinned.Host()) && broader.Span().File == p.kit.Path
 }

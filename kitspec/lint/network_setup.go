@@ -8,7 +8,7 @@ import (
 )
 
 var setupHost = Rule{
-	ID: "setup-host", Severity: Warning, needs: wholeSpec, run: checkSetupHosts,
+	ID: "setup-host", Severity: Warning, needs: wholeSpec | eachPhase, run: checkSetupHosts,
 	Summary: "Setup contacts a host that is not allowed",
 	Reason: "Setup runs under the sandbox's network policy, and under deny-all an unlisted host answers 403. " +
 		"The content often comes from a host that the command does not name: a package index, or the far end of a redirect. " +
@@ -19,7 +19,7 @@ var setupHost = Rule{
 
 func checkSetupHosts(p *pass) {
 	near := p.nearMisses()
-	p.reportShortfalls(func(c fetch.Contact) bool { return c.Kind != fetch.AptSource }, func(missing shortfall) string {
+	p.reportShortfalls(func(c fetch.Contact) bool { return c.Kind != fetch.AptSource && !p.isMisplaced(c) }, func(missing shortfall) string {
 		c := missing.first
 		if c.Under > 0 {
 			return fmt.Sprintf("Allow the hosts that %s is set to use. If it uses a mirror, name that under registries in .cursorkit.yaml.", c.Tool)

@@ -8,7 +8,7 @@ import (
 )
 
 var networkUnused = Rule{
-	ID: "network-unused", Severity: Note, needs: wholeSpec | noParent, run: checkNetworkUnused,
+	ID: "network-unused", Severity: Note, needs: wholeSpec | noParent | eachPhase, run: checkNetworkUnused,
 	Summary: "An allow entry has no use",
 	Reason: "An agent may contact any host, so few entries can be called unused: a mirror of another distribution than the image's, " +
 		"and a download host whose front door is not allowed.",

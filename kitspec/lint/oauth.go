@@ -3,7 +3,7 @@ package lint
 import "github.com/cursorkit/cursorkit/internal/words"
 
 var oauthOnMixin = Rule{
-	ID: "oauth-on-mixin", Severity: Warning, run: checkOAuthOnMixin,
+	ID: "oauth-on-mixin", Severity: Warning, needs: beforeV3, run: checkOAuthOnMixin,
 	Summary: "A mixin declares OAuth",
 	Reason:  "The kit validates, and sbx refuses it when it creates the sandbox. Only a sandbox kit can sign in.",
 	Bad:     "kind: mixin\n" + acmeOAuth,

@@ -10,7 +10,6 @@ import (
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
 	"github.com/cursorkit/cursorkit/kitspec/cursor"
-	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
 )
 
 // A pass is one kit being linted. It holds what several rules share, so that
@@ -19,10 +18,13 @@ type pass struct {
 	in  Input
 	kit *kitspec.Kit
 	composition
-	image   *imageFacts
-	network networkFacts
-	policy  *netpolicy.Policy
-	steps   []*step
+	image *imageFacts
+	// network is the policy of the phase being judged, and otherPhase is nil before v3.
+	network, otherPhase *networkFacts
+	// connections is worked out when traffic is first called.
+	connections []traffic
+	traced      bool
+	steps       []*step
 	// scripts is the steps, and then the shell scripts that setup.files writes.
 	scripts  []*step
 	isCursor bool
@@ -36,19 +38,22 @@ type pass struct {
 }
 
 func newPass(in Input) *pass {
+	in = withRecipes(in)
 	k := in.Kit
 	p := &pass{
 		in: in, kit: k, composition: compose(in), steps: analyseSteps(k), isCursor: cursor.IsKit(k),
-		isWhole: !slices.ContainsFunc(k.Problems, dropsData),
+		isWhole: !slices.ContainsFunc(k.Problems, dropsData) && !hasUnchecked(k, "credential", "lifecycle"),
 		files:   map[string]*textfile.File{},
 	}
-	if root := node(k.Loc); root != nil {
+	if root := node(k.Loc); root != nil && !p.isInComment() {
 		p.files[k.Path] = root.Doc().File
 	} else {
 		p.open(&File{k.Path, k.Source})
 	}
 	p.scripts = append(slices.Clip(p.steps), fileScripts(k)...)
-	p.policy, p.network = p.composed.Network.Policy(), readNetworkFacts(p)
+	if p.network = readNetworkFacts(p, kitspec.PhaseRuntime); p.isV3() {
+		p.otherPhase = readNetworkFacts(p, kitspec.PhaseInstall)
+	}
 	p.image = readImageFacts(p)
 	return p
 }
@@ -74,14 +79,26 @@ func (p *pass) applies(rule *Rule) bool {
 	}
 	return (rule.needs&wholeSpec == 0 || p.isWhole) &&
 		(rule.needs&noParent == 0 || p.kit.Extends.Value == "") &&
-		(rule.needs&cursorKit == 0 || p.isCursor)
+		(rule.needs&cursorKit == 0 || p.isCursor) &&
+		(rule.needs&beforeV3 == 0 || !p.isV3()) &&
+		(rule.needs&onlyV3 == 0 || p.isV3())
+}
+
+func (p *pass) run(rule *Rule) {
+	if p.rule = rule; rule.needs&eachPhase != 0 && p.isV3() {
+		p.inOtherPhase(func() { rule.run(p) })
+	}
+	rule.run(p)
 }
 
 // report adds a finding for the running rule. The caller may adjust it.
 func (p *pass) report(at kitspec.Span, help, format string, args ...any) *Finding {
+	if at.File == "" { // something that a v3 descriptor has no place for
+		at = p.kit.Kind.Span()
+	}
 	f := &Finding{
 		Kit: p.in.Ref, Span: at, Rule: p.rule.ID, Severity: p.rule.Severity,
-		Message: fmt.Sprintf(format, args...), Help: help,
+		Message: fmt.Sprintf(p.inOwnTerms(format), args...), Help: p.inOwnTerms(help),
 		Enforced: p.rule.enforced == forAll || p.rule.enforced == forCursor && p.isCursor,
 	}
 	p.findings = append(p.findings, f)
@@ -119,7 +136,11 @@ func (f *Finding) fixUnsafe(edits ...yamltext.Edit) *Finding {
 }
 
 // finishFix places each edit, and gives it the line ends of the spec.
-func (p *pass) finishFix(fix *Fix) {
+func (p *pass) finishFix(f *Finding) {
+	if p.isInComment() { // a new line would need a "#" of its own
+		f.Fix = nil
+	}
+	fix := f.Fix
 	if fix == nil {
 		return
 	}

@@ -24,18 +24,24 @@ const maxSecretsPerFile = 20
 type secretHunt struct {
 	*pass
 	reported map[string]int
-	// lines holds the lines of the spec that have a secret.
-	lines map[int]bool
+	// lines holds the lines that have a secret.
+	lines map[fileLine]bool
+}
+
+type fileLine struct {
+	file string
+	line int
 }
 
 func checkPastedSecrets(p *pass) {
-	h := secretHunt{pass: p, reported: map[string]int{}, lines: map[int]bool{}}
-	if spec := p.files[p.kit.Path]; spec != nil {
+	h := secretHunt{pass: p, reported: map[string]int{}, lines: map[fileLine]bool{}}
+	spec := p.files[p.kit.Path]
+	if dockerfile := p.open(p.in.Dockerfile); dockerfile != nil && dockerfile != spec {
+		h.searchText(dockerfile, true)
+	}
+	if spec != nil {
 		h.searchText(spec, true)
 		h.searchValues(spec)
-	}
-	if dockerfile := p.open(p.in.Dockerfile); dockerfile != nil {
-		h.searchText(dockerfile, true)
 	}
 	for _, f := range p.kit.Files {
 		h.searchFile(f)
@@ -61,10 +67,8 @@ func (h *secretHunt) hide(at kitspec.Span, text string) {
 }
 
 func (h *secretHunt) accuse(at kitspec.Span, kind secret.Kind) {
-	if at.File == h.kit.Path {
-		h.lines[at.Start.Line] = true
-	}
 	if h.reported[at.File]++; h.reported[at.File] <= maxSecretsPerFile {
+		h.lines[fileLine{at.File, at.Start.Line}] = true
 		h.report(at, "Revoke it. Declare a credential instead, and store the new one with sbx secret set.", "this looks like %s", kind)
 	}
 }
@@ -93,7 +97,8 @@ func (h *secretHunt) searchValues(spec *textfile.File) {
 		}
 		at := value.Within(0, len(value.Value))
 		h.hide(at, value.Value)
-		if !h.lines[at.Start.Line] && !strings.Contains(spec.Text[at.Start.Offset:at.End.Offset], "${{") {
+		// A v3 kit's variables are in its recipe.
+		if file := h.files[at.File]; file != nil && !h.lines[fileLine{at.File, at.Start.Line}] && !strings.Contains(file.Text[at.Start.Offset:at.End.Offset], "${{") {
 			h.accuse(at, secret.Named)
 		}
 	}

@@ -24,7 +24,7 @@ var portIPv6 = Rule{
 	ID: "port-ipv6", Severity: Warning, run: checkPortsIPv6,
 	Summary: "protocol: tcp also publishes on IPv6",
 	Reason: "localhost then resolves to ::1 first, and the connection is reset if the server listens only on IPv4. " +
-		"Without protocol, the port is TCP on 127.0.0.1. It is a note if the server's address is not known.",
+		"Without protocol, the port is TCP on 127.0.0.1. It is a note if the server's address is not known. In v3 the field is family.",
 	Bad:  "ports:\n  - container: 8000\n    protocol: tcp\n" + serverExample + "0.0.0.0]",
 	Good: "ports:\n  - container: 8000\n" + serverExample + "0.0.0.0]",
 }
@@ -72,7 +72,10 @@ func checkPortsReachable(p *pass) {
 }
 
 func checkPortsIPv6(p *pass) {
-	if !slices.ContainsFunc(p.kit.Ports, func(port kitspec.Port) bool { return port.Protocol.Value == "tcp" }) {
+	onIPv6 := func(port kitspec.Port) bool {
+		return p.isV3() && oneOf(port.Family.Value, "dual", "ipv6") || !p.isV3() && port.Protocol.Value == "tcp"
+	}
+	if !slices.ContainsFunc(p.kit.Ports, onIPv6) {
 		return
 	}
 	addresses := map[int]string{}
@@ -81,7 +84,14 @@ func checkPortsIPv6(p *pass) {
 	}
 	for _, port := range p.kit.Ports {
 		address := addresses[port.Container.Value]
-		if port.Protocol.Value != "tcp" || address == "::" || address == "[::]" {
+		if !onIPv6(port) || address == "::" || address == "[::]" {
+			continue
+		}
+		if p.isV3() { // the family was asked for by name, so only a known clash counts
+			if address == "0.0.0.0" {
+				p.report(port.Family.Span(), "Connections to localhost are reset. Leave family out: the port is then on 127.0.0.1.",
+					"this publishes on ::1, and the server listens only on IPv4").fix(p.removal(node(port.Family.Loc))...)
+			}
 			continue
 		}
 		const help = "Connections to localhost are reset. Leave protocol out: the port is then TCP on 127.0.0.1."

@@ -19,7 +19,8 @@ var reservedVariable = Rule{
 func checkReservedVariables(p *pass) {
 	for _, v := range p.kit.Environment.Variables {
 		why, help, severity := whyReserved(v)
-		if why == "" {
+		// A recipe is the place for PATH, HOME and the settings of a Docker engine.
+		if why == "" || p.isV3() && !setsProxy(v.Name) && !isSetBySbx(v.Name) {
 			continue
 		}
 		// https_proxy beside HTTPS_PROXY is one decision.
@@ -70,6 +71,11 @@ func whyReserved(v kitspec.Variable) (why, help string, severity Severity) {
 		return "has the prefix " + prefix + "_, which sbx reserves", "Rename it, or set it in the command that needs it.", Warning
 	}
 	return "", "", ""
+}
+
+// isSetBySbx is for the variables that say which sandbox this is, and what it is given.
+func isSetBySbx(name string) bool {
+	return oneOf(name, "WORKSPACE_DIR", "SANDBOX_NAME", "SANDBOX_ID", "IS_SANDBOX", "MCP_GATEWAY_URL", "MCP_SENTINEL_TOKEN_NAME") || strings.HasPrefix(name, "SBX_CRED_")
 }
 
 func isLocalOnly(hosts string) bool {

@@ -39,7 +39,7 @@ func checkRootOwned(p *pass) {
 			}
 			if s.user(w.Context) != "root" {
 				markWithParents(existing, file)
-			} else if !reported && !existing[file] && createsOwned(w) && isResolved(file) && !given.covers(file) {
+			} else if !reported && !existing[file] && createsOwned(w) && isResolved(file) && !given.covers(file) && !p.recipeMayProvide(file) {
 				p.report(s.span(w.Path.Range), "Set user: agent on the step, or chown it to agent:agent.",
 					"this step runs as root, so the agent cannot write to %s", showPath(file))
 				reported = true

@@ -33,6 +33,12 @@ const (
 	// noParent likewise silences a rule when the kit inherits from another.
 	noParent
 	cursorKit
+	// beforeV3 and onlyV3 are for faults that the other grammar cannot have.
+	beforeV3
+	onlyV3
+	// eachPhase runs a rule once for each of a v3 kit's two network policies.
+	// Other rules see that of the runtime phase.
+	eachPhase
 )
 
 // enforcement says when a rule's findings stop a kit from being published.
@@ -58,6 +64,17 @@ func Rules() []Rule {
 // Fatal reports whether sbx refuses every kit that breaks the rule.
 func (r Rule) Fatal() bool {
 	return r.Severity == Error && slices.ContainsFunc(loaderRules, func(loader *Rule) bool { return loader.ID == r.ID })
+}
+
+// Schemas returns the values of schemaVersion that the rule applies to.
+func (r Rule) Schemas() []string {
+	switch {
+	case r.needs&beforeV3 != 0:
+		return []string{"1", "2"}
+	case r.needs&onlyV3 != 0:
+		return []string{"3"}
+	}
+	return []string{"1", "2", "3"}
 }
 
 // Enforced reports whether the rule's findings can stop a kit from being

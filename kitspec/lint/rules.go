@@ -12,6 +12,7 @@ var groups = []struct {
 	{"Setup", setupRules},
 	{"Image", imageRules},
 	{"Composition", compositionRules},
+	{"Descriptor", descriptorRules},
 	{"Cursor", cursorRules},
 	{"Comments", []*Rule{&unknownIgnore, &unusedIgnore}},
 }

@@ -22,7 +22,11 @@ var update = flag.Bool("update", false, "rewrite the expected findings in testda
 
 // completeExample adds the fields that every spec needs at the end of part of one.
 func completeExample(spec string) string {
-	for _, field := range []string{`schemaVersion: "2"`, "kind: mixin", "name: heron"} {
+	fields := []string{`schemaVersion: "2"`, "kind: mixin", "name: heron"}
+	if strings.Contains(spec, v3Example) {
+		fields, spec = fields[:2], strings.Replace(spec, longText, strings.Repeat("x", 70<<10), 1)
+	}
+	for _, field := range fields {
 		if key, _, _ := strings.Cut(field, " "); !strings.Contains("\n"+spec, "\n"+key) {
 			spec += "\n" + field
 		}
@@ -34,10 +38,20 @@ func completeExample(spec string) string {
 // txtar form.
 func lintExample(t testing.TB, example string) []Finding {
 	t.Helper()
+	in, _ := loadExample(t, example)
+	return Run(in)
+}
+
+// loadExample calls a v3 spec heron.yaml, and takes a spec.yaml beside it for the older kit.
+func loadExample(t testing.TB, example string) (Input, fstest.MapFS) {
+	t.Helper()
 	archive := txtar.Parse([]byte(example))
 	spec := completeExample(string(archive.Comment))
-	fsys := fstest.MapFS{"spec.yaml": {Data: []byte(spec)}}
-	in, opts := Input{Ref: "heron"}, kitspec.Options{}
+	in, opts := Input{Ref: "heron"}, kitspec.Options{Spec: "spec.yaml"}
+	if strings.Contains(spec, v3Example) {
+		opts.Spec = "heron.yaml"
+	}
+	fsys := fstest.MapFS{opts.Spec: {Data: []byte(spec)}}
 	for _, f := range archive.Files {
 		switch name, target, isLink := strings.Cut(f.Name, " -> "); {
 		case isLink:
@@ -54,6 +68,8 @@ func lintExample(t testing.TB, example string) []Finding {
 				t.Fatal(err)
 			}
 			in.With = append(in.With, other)
+		case name == "spec.yaml":
+			in.Older, _ = kitspec.Load(fstest.MapFS{name: {Data: []byte(completeExample(string(f.Data)))}}, kitspec.Options{})
 		case name == "args":
 			opts.Args, _ = kitspec.ParseArgsFile(f.Data)
 		default:
@@ -64,7 +80,7 @@ func lintExample(t testing.TB, example string) []Finding {
 	if in.Kit, err = kitspec.Load(fsys, opts); err != nil {
 		t.Fatal(err)
 	}
-	return Run(in)
+	return in, fsys
 }
 
 func findingsOf(t *testing.T, rule, example string) []Finding {
@@ -136,7 +152,7 @@ func TestRuleCases(t *testing.T) {
 				title, example, _ := strings.Cut(strings.TrimRight(c, "\n")+"\n", "\n")
 				fmt.Fprintf(&got, "=== %s\n%s", title, example)
 				for _, f := range findingsOf(t, rule, example) {
-					fmt.Fprintf(&got, ">>> %s: %s: %s\n", strings.TrimPrefix(f.Span.String(), "spec.yaml:"), f.Severity, f.Message)
+					fmt.Fprintf(&got, ">>> %s: %s: %s\n", strings.TrimPrefix(strings.TrimPrefix(f.Span.String(), "spec.yaml:"), "heron.yaml:"), f.Severity, f.Message)
 				}
 			}
 			if *update {

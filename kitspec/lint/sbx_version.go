@@ -8,7 +8,7 @@ import (
 )
 
 var sbxVersion = Rule{
-	ID: "sbx-version", Severity: Note, run: checkSbxVersion,
+	ID: "sbx-version", Severity: Note, needs: beforeV3, run: checkSbxVersion,
 	Summary: "The kit works only with some versions of sbx",
 	Reason: "Every v2 kit needs a version later than 0.37.0, which still read the draft grammar. The rule reports narrower limits: " +
 		"${…} in a setup file, and a mixin for an agent that became a v3 kit in 0.51.",

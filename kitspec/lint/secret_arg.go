@@ -16,7 +16,7 @@ var secretArg = Rule{
 func checkSecretArgs(p *pass) {
 	for _, arg := range p.kit.Args {
 		// With a default it is a setting, or pasted-secret reports it.
-		if arg.Default.Value == "" && len(arg.Enum) == 0 && secret.IsName(arg.Name) {
+		if arg.Default.Value == "" && len(arg.Enum) == 0 && secret.IsName(arg.Name) && !isBuildSecret(arg) {
 			p.report(arg.Key(), "Declare a credential, which the proxy adds outside the sandbox.", "argument %s takes a secret in plain text", words.Quote(arg.Name))
 		}
 	}

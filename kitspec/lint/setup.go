@@ -13,7 +13,7 @@ var setupRules = []*Rule{
 	&shellSyntax, &bashism, &downloadPipe, &argvNoShell, &workdirPlaceholder, &installPrompts,
 	&installOrder, &relativePath, &needsRoot, &rootOwned, &rootHome, &notExecutable, &volumeOwner,
 	&stepBlocks, &startupRace, &startupRepeats, &startupPath, &pgrepSelf, &mcpGateway, &proxyOverwritten, &shellInitReplaced,
-	&portUnreachable, &portIPv6, &toolNotPromised,
+	&hookEnv, &hookProxy, &hookAmpersand, &portUnreachable, &portIPv6, &toolNotPromised,
 }
 
 func oneOf(word string, choices ...string) bool { return slices.Contains(choices, word) }
@@ -193,7 +193,7 @@ func (p *pass) runsOwnScript() bool {
 	}
 	return slices.ContainsFunc(p.steps, func(s *step) bool {
 		return slices.ContainsFunc(s.Commands, func(c *shell.Command) bool {
-			return s.user(c.Context) == "root" && (own[c.Program.Text] || isInterpreter(c) && own[firstOperand(c)])
+			return s.user(c.Context) == "root" && (own[c.Program.Text] || isInterpreter(c) && own[firstOperand(c)] || p.runsRecipeScript(c))
 		})
 	})
 }

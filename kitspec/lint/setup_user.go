@@ -18,11 +18,11 @@ var setupUser = Rule{
 
 func checkSetupUsers(p *pass) {
 	known := []string{"agent", "root", "nobody", "daemon", "www-data"}
-	mayAddUsers := p.in.Dockerfile != nil
+	mayAddUsers := p.in.Dockerfile != nil || p.isV3() && !p.isMixinKit()
 	for _, s := range p.steps {
 		name, group, hasGroup := strings.Cut(s.User.Value, ":")
 		switch {
-		case s.User.IsPending():
+		case isOpenEnded(s.User):
 		case !isAccount(name) || hasGroup && !isAccount(group):
 			p.report(s.User.Span(), `Write a name or a number, such as "agent" or "0". Variables are not expanded here.`, "%s is not a user", words.Quote(s.User.Value))
 		case strings.Trim(name, "0123456789") == "" || slices.Contains(known, name):

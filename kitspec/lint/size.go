@@ -40,7 +40,7 @@ func checkSizesInBytes(p *pass) {
 var unsizedVolume = Rule{
 	ID: "unsized-volume", Severity: Warning, needs: wholeSpec, run: checkUnsizedVolumes,
 	Summary: "A block volume has no size",
-	Reason:  "sbx then makes it 50 GiB, in every sandbox.",
+	Reason:  "sbx then makes it 50 GiB, in every sandbox. v3 leaves the size to the runtime, and refuses to change it later.",
 	Bad:     "volumes:\n  - path: /var/cache/tool",
 	Good:    "volumes:\n  - path: /var/cache/tool\n    size: 2g",
 }
@@ -48,7 +48,7 @@ var unsizedVolume = Rule{
 func checkUnsizedVolumes(p *pass) {
 	for _, v := range p.kit.Volumes {
 		if v.Type.Value == "" && v.Size.Value == "" && v.Path.Value != "" {
-			p.report(v.Path.Span(), "Give it a size, such as 2g.", "the volume at %s has no size, so it gets 50 GiB", words.Quote(v.Path.Value))
+			p.report(v.Path.Span(), "Give it a size, such as 2g.", "the volume at %s has no size, so "+p.either("it gets 50 GiB", "the runtime chooses one"), words.Quote(v.Path.Value))
 		}
 	}
 }

@@ -1,7 +1,7 @@
 package lint
 
 var skipIfEnv = Rule{
-	ID: "skip-if-env", Severity: Warning, run: checkSkipIfEnv,
+	ID: "skip-if-env", Severity: Warning, needs: beforeV3, run: checkSkipIfEnv,
 	Summary: "oauth.skipIfEnv does nothing",
 	Reason: "In v2 sbx never reads the host's variables. A bound API key wins, and OAuth is the fallback. " +
 		"It is a note if the list names only the credential's own key, since that key wins anyway.",

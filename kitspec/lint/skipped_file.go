@@ -10,7 +10,7 @@ import (
 )
 
 var skippedFile = Rule{
-	ID: "skipped-file", Severity: Warning, run: checkSkippedFiles,
+	ID: "skipped-file", Severity: Warning, needs: beforeV3, run: checkSkippedFiles,
 	Summary: "A file of the kit never reaches the sandbox",
 	Reason:  "sbx copies files/home and files/workspace, nothing else, and follows no link to a directory. It reads spec.yml only if there is no spec.yaml.",
 	Bad:     "-- files/etc/gitconfig --\n[pull]\nrebase = true",

@@ -57,9 +57,9 @@ func shellVariables(k *kitspec.Kit) map[string]string {
 	return variables
 }
 
-// shellText hides the references to arguments that have no value yet.
+// shellText hides the references to arguments and variables that have no value yet.
 func shellText(t kitspec.Text) string {
-	if t.IsPending() {
+	if isOpenEnded(t) {
 		return shell.MaskPlaceholders(t.Value)
 	}
 	return t.Value
@@ -95,6 +95,13 @@ func interpreter(script string) string {
 		}
 	}
 	return ""
+}
+
+func (s *step) phase() kitspec.Phase {
+	if s.startup {
+		return kitspec.PhaseRuntime
+	}
+	return kitspec.PhaseInstall
 }
 
 // user returns "root", "agent" or another name, for a part of the step.

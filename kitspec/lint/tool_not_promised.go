@@ -1,6 +1,9 @@
 package lint
 
-import "strings"
+import (
+	"path"
+	"strings"
+)
 
 var toolNotPromised = Rule{
 	ID: "tool-not-promised", Severity: Note, needs: noParent, run: checkToolsPromised,
@@ -15,6 +18,12 @@ func checkToolsPromised(p *pass) {
 		return
 	}
 	settled := map[string]bool{}
+	if p.isV3() {
+		settled["git"] = true
+		for _, required := range p.kit.V3.Requires {
+			settled[toolOf(path.Base(bareName(required)))] = true
+		}
+	}
 	for _, s := range p.steps {
 		for _, c := range s.Commands {
 			if oneOf(c.Name, "command", "which", "type", "apt-get", "apt", "apk") {
@@ -23,7 +32,7 @@ func checkToolsPromised(p *pass) {
 				}
 			} else if tool := toolOf(c.Program.Text); tool != "" && !settled[tool] && !c.Tolerated {
 				settled[tool] = true
-				p.report(s.span(c.Program.Range), "Install it first, or say in the README which bases the kit needs.", "not every sandbox image has %s", c.Name)
+				p.report(s.span(c.Program.Range), "Install it first, or "+p.either("say in the README which bases the kit needs.", "name its package in requires."), "not every sandbox image has %s", c.Name)
 			}
 		}
 	}

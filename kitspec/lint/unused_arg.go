@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/cursorkit/cursorkit/internal/words"
@@ -15,13 +16,22 @@ var unusedArg = Rule{
 	Good:    "args:\n  channel: {default: stable}\nenvironment:\n  variables:\n    CHANNEL: ${{ kit.args.channel }}",
 }
 
+func isBuildSecret(arg kitspec.Arg) bool { return node(arg.Loc).Get("buildSecret") != nil }
+
 func checkUnusedArgs(p *pass) {
 	// A mistyped reference is the likelier cause, and is reported.
 	if slices.ContainsFunc(p.kit.Problems, func(problem kitspec.Problem) bool { return problem.Code == kitspec.CodeArgReference }) {
 		return
 	}
 	for _, arg := range p.kit.Args {
-		if !arg.Used {
+		switch {
+		case arg.BuildArg.Value != "":
+			// BuildKit itself reads some, such as the proxy's and SOURCE_DATE_EPOCH.
+			inDescriptor := bytes.Contains(p.kit.Source, []byte("kit.args."+arg.Name))
+			if name := arg.BuildArg.Value; !inDescriptor && p.image.dockerfile != nil && !p.image.mentions(name) && !setsProxy(name) && name != "SOURCE_DATE_EPOCH" {
+				p.report(arg.BuildArg.Span(), "Declare it there with ARG, or delete the argument.", "the recipe never uses %s", words.Quote(name))
+			}
+		case !arg.Used && arg.Env.Value == "" && !isBuildSecret(arg):
 			p.report(arg.Key(), "Refer to it as ${{ kit.args."+arg.Name+" }}, or delete it.", "argument %s is never used", words.Quote(arg.Name))
 		}
 	}

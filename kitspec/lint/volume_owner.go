@@ -11,8 +11,9 @@ import (
 var volumeOwner = Rule{
 	ID: "volume-owner", Severity: Warning, needs: wholeSpec | noParent, run: checkVolumeOwners,
 	Summary: "Nothing hands a volume to the agent",
-	Reason:  "A block volume is mounted as root's, and the agent runs as uid 1000. It is a note if nothing shows that the agent uses the volume.",
-	Bad:     "volumes:\n  - {path: /home/agent/state, size: 1g}",
+	Reason: "A block volume is mounted as root's, and the agent runs as uid 1000. It is a note if nothing shows that the agent uses the volume, " +
+		"and in v3, which asks the runtime to make it writable.",
+	Bad: "volumes:\n  - {path: /home/agent/state, size: 1g}",
 	Good: "volumes:\n  - {path: /home/agent/state, size: 1g}\n" +
 		"setup:\n  startup:\n    - command: [chown, \"agent:agent\", /home/agent/state]\n      user: \"0\"",
 }
@@ -28,8 +29,8 @@ func checkVolumeOwners(p *pass) {
 		if isOpen || !strings.HasPrefix(dir, "/") || volume.Path.IsPending() || isUnder(dir, "/var/lib/docker") || given.covers(dir) {
 			continue
 		}
-		f := p.report(volume.Path.Span(), "Add a root step that runs chown agent:agent on it.", "the volume at %s belongs to root, so the agent cannot write to it", dir)
-		if !p.agentUses(dir) {
+		f := p.report(volume.Path.Span(), "Add a root step that runs chown agent:agent on it.", p.either("the volume at %s belongs to root, so the agent cannot write to it", "the volume at %s may come up as root's"), dir)
+		if !p.agentUses(dir) || p.isV3() {
 			f.Severity = Note
 		}
 	}

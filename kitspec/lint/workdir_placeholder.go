@@ -14,13 +14,15 @@ var workdirPlaceholder = Rule{
 	ID: "workdir-placeholder", Severity: Warning, run: checkWorkdirPlaceholder,
 	Summary: "The workspace is named in a way that does not work here",
 	Reason: "${WORKDIR} is not a variable: sbx replaces it in the content of setup.files, and nowhere else. " +
-		"Commands get $WORKSPACE_DIR, and paths get neither.",
+		"Commands get $WORKSPACE_DIR, and paths get neither. v3 replaces it nowhere, and has ${{ kit.env.WORKSPACE_DIR }}.",
 	Bad:  "setup:\n  install:\n    - command: git config --system --add safe.directory \"${WORKDIR}\"",
 	Good: "setup:\n  install:\n    - command: git config --system --add safe.directory \"$WORKSPACE_DIR\"",
 }
 
+const useWorkspaceReference = "In the descriptor, write ${{ kit.env.WORKSPACE_DIR }}."
+
 func checkWorkdirPlaceholder(p *pass) {
-	const notHere = "%s is replaced only in the content of setup.files"
+	notHere := p.either("%s is replaced only in the content of setup.files", "v3 does not replace %s")
 	isVariable := p.composed.Environment.Lookup("WORKDIR").IsSet()
 	plain := slices.Concat(p.kit.Sandbox.Entrypoint, p.kit.Sandbox.Command, p.kit.Sandbox.Interactive)
 	for _, s := range p.steps {
@@ -46,7 +48,7 @@ func checkWorkdirPlaceholder(p *pass) {
 	}
 	for _, text := range append(plain, p.kit.Instructions.Content) {
 		if at, written := findVariable(text.Value, "WORKDIR"); at >= 0 && !isVariable {
-			p.report(text.Within(at, at+len(written)), "Only a shell can name the workspace, as $WORKSPACE_DIR.", notHere, written)
+			p.report(text.Within(at, at+len(written)), p.either("Only a shell can name the workspace, as $WORKSPACE_DIR.", useWorkspaceReference), notHere, written)
 		}
 	}
 	for _, volume := range p.kit.Volumes {
@@ -76,14 +78,17 @@ func findVariable(text, name string) (at int, written string) {
 
 func checkLiteralPath(p *pass, file kitspec.Text) {
 	if at := variableAt(file.Value); at >= 0 && !file.IsPending() {
-		p.report(file.Within(at, len(file.Value)), "To write into the workspace, use files/workspace/ or an install step.",
+		p.report(file.Within(at, len(file.Value)), p.either("To write into the workspace, use files/workspace/ or an install step.", "Only ${{ kit.env.NAME }} and ${{ kit.args.NAME }} are replaced."),
 			"nothing is substituted in the path %s", words.Quote(file.Value))
 	}
 }
 
 func checkContentPlaceholders(p *pass, f kitspec.SetupFile) {
-	const help = "sbx replaces ${WORKDIR}, with its braces, and nothing else."
-	content := strings.ReplaceAll(f.Content.Value, "${WORKDIR}", strings.Repeat(" ", len("${WORKDIR}")))
+	help, content := useWorkspaceReference, f.Content.Value
+	if !p.isV3() {
+		help = "sbx replaces ${WORKDIR}, with its braces, and nothing else."
+		content = strings.ReplaceAll(content, "${WORKDIR}", strings.Repeat(" ", len("${WORKDIR}")))
+	}
 	if at, written := findVariable(content, "WORKDIR"); at >= 0 && !strings.Contains(content, "WORKDIR=") {
 		p.report(f.Content.Within(at, at+len(written)), help, "%s is not replaced", written)
 	}

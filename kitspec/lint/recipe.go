@@ -1,0 +1,107 @@
+package lint
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/recipe"
+	"github.com/cursorkit/cursorkit/internal/shell"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+// withRecipes returns the input with each v3 kit's recipe read, into a copy of the kit.
+func withRecipes(in Input) Input {
+	if in.Kit.V3 == nil {
+		return in
+	}
+	filled := func(k *kitspec.Kit) *kitspec.Kit {
+		own := *k
+		recipe.Fill(&own)
+		return &own
+	}
+	in.Kit, in.With, in.Dockerfile = filled(in.Kit), slices.Clone(in.With), nil
+	for i, k := range in.With {
+		in.With[i] = filled(k)
+	}
+	if r := in.Kit.V3.Recipe; r != nil {
+		in.Dockerfile = &File{r.Path, r.Data}
+	}
+	return in
+}
+
+// lacksRecipe reports whether a v3 kit's entrypoint and variables cannot be seen.
+func (p *pass) lacksRecipe() bool { return p.isV3() && p.image.dockerfile == nil }
+
+// A placed is something that a recipe leaves in its image.
+type placed struct {
+	path string
+	// isEmpty marks a directory that is only made. Anything else may have files below it.
+	isEmpty bool
+	at      func() kitspec.Span
+}
+
+// contents returns what a v3 kit's recipe leaves in the image. It follows the
+// usual way to make an overlay: fill /out in one stage, and copy that.
+func (p *pass) contents() []placed {
+	d := p.image.dockerfile
+	if !p.isV3() || d == nil || p.image.contents != nil {
+		return p.image.contents
+	}
+	final, staged := []placed{}, []placed{}
+	add := func(stage *buildStage, item placed) {
+		if stage.root == d.final.root {
+			final = append(final, item)
+		} else {
+			staged = append(staged, item)
+		}
+	}
+	for _, run := range d.runs {
+		for _, w := range run.Writes {
+			add(run.stage, placed{path.Clean(w.Path.Text), w.IsDir && w.By != nil && oneOf(w.By.Name, "mkdir", "install"), func() kitspec.Span { return run.span(w.Path.Range) }})
+		}
+	}
+	var taken []buildCopy
+	const maxFollowed = 16 // keeps the work linear
+	for _, c := range d.copies {
+		if c.staged != "" && c.destination == "/" && c.stage.root == d.final.root && len(taken) < maxFollowed {
+			taken = append(taken, c)
+		} else {
+			add(c.stage, placed{c.destination, false, func() kitspec.Span { return d.span(c.at, "") }})
+		}
+	}
+	for _, c := range taken {
+		for _, item := range staged {
+			if isUnder(item.path, c.staged) {
+				item.path = path.Join("/", strings.TrimPrefix(item.path, c.staged))
+				final = append(final, item)
+			}
+		}
+	}
+	p.image.contents = final
+	return final
+}
+
+// recipeMayProvide reports whether a v3 kit's recipe may put a file or directory in the image.
+func (p *pass) recipeMayProvide(file string) bool {
+	return slices.ContainsFunc(p.contents(), func(item placed) bool {
+		return isUnder(item.path, file) || !item.isEmpty && isUnder(file, item.path)
+	})
+}
+
+// runsRecipeScript reports whether a command runs a file that the recipe may have brought.
+func (p *pass) runsRecipeScript(c *shell.Command) bool {
+	if !p.isV3() {
+		return false
+	}
+	file := c.Program.Text
+	if isInterpreter(c) {
+		file = firstOperand(c)
+	}
+	if !path.IsAbs(file) {
+		return slices.ContainsFunc(p.contents(), func(item placed) bool {
+			return path.Base(item.path) == file && strings.HasSuffix(path.Dir(item.path), "bin")
+		})
+	}
+	return p.recipeMayProvide(file) || p.lacksRecipe() && !p.isMixinKit()
+}

@@ -1,0 +1,24 @@
+package lint
+
+import (
+	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+var missingRecipe = Rule{
+	ID: "missing-recipe", Severity: Warning, needs: onlyV3 | wholeSpec, run: checkRecipeIsThere,
+	Summary: "A workload has no recipe, or the one that a kit names is not there",
+	Reason:  "A workload is its image, so it cannot be built without one. The rules about its entrypoint and variables stay silent meanwhile.",
+	Bad:     v3Example + "kind: workload",
+	Good:    workloadExample + `ENTRYPOINT ["/usr/local/bin/heron"]`,
+}
+
+func checkRecipeIsThere(p *pass) {
+	switch named := node(p.kit.Loc).Get("dockerfile"); {
+	case p.kit.V3.Recipe != nil || len(p.kit.V3.Kits) > 0:
+	case !named.IsEmpty():
+		p.report(locOf(named).Span(), "The path starts from the descriptor's directory.", "the recipe %s is not there", words.Quote(named.Value))
+	case p.kit.Kind.Value == kitspec.KindSandbox:
+		p.report(p.kit.Kind.Span(), "Put "+words.Quote(p.kit.Name.Value+".dockerfile")+" beside the descriptor. For a ready image, a FROM line is enough.", "this workload has no recipe")
+	}
+}

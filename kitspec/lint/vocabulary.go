@@ -1,0 +1,29 @@
+package lint
+
+import (
+	"strings"
+)
+
+// inOwnTerms puts text that is written for v2 into the words of the kit's grammar.
+func (p *pass) inOwnTerms(text string) string {
+	if !p.isV3() {
+		return text
+	}
+	return strings.NewReplacer(
+		"permissions.network", string(p.network.phase),
+		"setup.files", "the lifecycle's files list",
+		"onlyIfMissing: true", "overwrite: false",
+		"onlyIfMissing", "overwrite: false",
+		"sourceURL", "sourceUrl",
+		"sandbox kit", "workload",
+		" step", " hook",
+	).Replace(text)
+}
+
+// either is for advice that differs by more than a name.
+func (p *pass) either(before, v3 string) string {
+	if p.isV3() {
+		return v3
+	}
+	return before
+}
