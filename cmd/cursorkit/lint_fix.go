@@ -47,6 +47,11 @@ func (l *linter) fixOne(src *source.Source, kit *kitspec.Kit, opts kitcheck.Opti
 
 // specDiff shows an edit of a kit's spec, with its secrets masked.
 func specDiff(kit *kitspec.Kit, edited []byte) string {
+	return maskedDiff(kit, kit.Path, kit.Source, edited)
+}
+
+// maskedDiff shows a change to a file that may hold a kit's secrets.
+func maskedDiff(kit *kitspec.Kit, name string, before, after []byte) string {
 	var named secret.Set
 	note := func(name string, value kitspec.Text) {
 		if secret.IsValue(name, value.Value) {
@@ -68,10 +73,13 @@ func specDiff(kit *kitspec.Kit, edited []byte) string {
 		note(argv[i-1].Value, argv[i])
 	}
 	shown := func(source []byte) string {
-		file, _ := textfile.Decode(kit.Path, source) // both have been loaded, so both decode
+		file, err := textfile.Decode(name, source)
+		if err != nil {
+			return "(not text)\n"
+		}
 		return named.Mask(secret.Mask(file.Text))
 	}
-	return textdiff.Unified(kit.Path, shown(kit.Source), shown(edited))
+	return textdiff.Unified(name, shown(before), shown(after))
 }
 
 func describeFixes(fixed *kitcheck.Fixed, preview bool) string {

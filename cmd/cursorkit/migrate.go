@@ -12,6 +12,7 @@ import (
 	"github.com/cursorkit/cursorkit/internal/report"
 	"github.com/cursorkit/cursorkit/internal/secret"
 	"github.com/cursorkit/cursorkit/internal/source"
+	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
@@ -26,11 +27,16 @@ order, quoting and line ends stay, and what cannot be carried over is listed.
 Nothing is written unless the result loads and means the same. A kit that is
 not a local directory can only be previewed.
 
-Example:
-   cursorkit migrate --diff kits/heron`,
+With --to 3 the spec stays as it is, and NAME.yaml and NAME.dockerfile are
+written beside it. What needs a person is listed with its file and line.
+
+Examples:
+   cursorkit migrate --diff kits/heron
+   cursorkit migrate --to 3 kits/heron`,
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "to", Value: "2", Usage: "the schemaVersion to move to, `N`"},
+			&cli.StringFlag{Name: "to", Value: "2", Usage: "the schemaVersion to move to, `N`: 2 or 3"},
 			switchFlag("diff", "print the changes, and write nothing"),
+			switchFlag("force", "with --to 3, replace a descriptor or recipe that differs"),
 			jsonFlag(), plainHTTPFlag(),
 		},
 		Action: migrateKits,
@@ -46,6 +52,11 @@ type migrated struct {
 	Diff      string          `json:"diff,omitempty"`
 	Notes     []migrationNote `json:"notes"`
 	Error     string          `json:"error,omitempty"`
+	// Outputs and Review are for --to 3.
+	Outputs []string        `json:"outputs,omitempty"`
+	Review  []migrationNote `json:"review,omitzero"`
+
+	wasV3 bool
 }
 
 type migrationNote struct {
@@ -59,8 +70,10 @@ func migrateKits(c *cli.Context) error {
 	if err := wantArgs(c, 1, -1); err != nil {
 		return err
 	}
-	if to := c.String("to"); to != "2" {
-		return usageError(c, "--to takes 2, not %q", to)
+	if to := c.String("to"); to != "2" && to != "3" {
+		return usageError(c, "--to takes 2 or 3, not %q", to)
+	} else if to == "2" && c.Bool("force") {
+		return usageError(c, "--force goes with --to 3")
 	}
 	loader, err := newKitLoader(c)
 	if err != nil {
@@ -69,7 +82,7 @@ func migrateKits(c *cli.Context) error {
 	var failure error
 	for _, ref := range c.Args().Slice() {
 		m := migrated{Reference: source.Redact(ref), Notes: []migrationNote{}}
-		err := loader.with(ref, func(src *source.Source, kit *kitspec.Kit) error { return m.run(src, kit, c.Bool("diff")) })
+		err := loader.with(ref, func(src *source.Source, kit *kitspec.Kit) error { return m.run(c, src, kit) })
 		if c.Err() != nil {
 			return c.Err()
 		}
@@ -85,8 +98,29 @@ func migrateKits(c *cli.Context) error {
 	return failure
 }
 
-func (m *migrated) run(src *source.Source, kit *kitspec.Kit, isPreview bool) error {
-	m.File = kit.Path
+func (m *migrated) run(c *cli.Context, src *source.Source, kit *kitspec.Kit) error {
+	switch m.File, m.wasV3 = kit.Path, kit.V3 != nil; {
+	case m.wasV3:
+		return nil
+	case c.String("to") == "3":
+		return m.toV3(src, kit, c.Bool("diff"), c.Bool("force"))
+	}
+	return m.toV2(src, kit, c.Bool("diff"))
+}
+
+func migrationNotes(notes []migrate.Note) []migrationNote {
+	shown := make([]migrationNote, len(notes))
+	for i, note := range notes {
+		shown[i] = migrationNote{note.Span.File, note.Span.Start.Line, note.Span.Start.Column, secret.Mask(note.Message)}
+	}
+	return shown
+}
+
+func (m *migrated) notLocal() error {
+	return fmt.Errorf("cannot write to %s, which is not a local directory: preview with --diff, or migrate a copy", m.Reference)
+}
+
+func (m *migrated) toV2(src *source.Source, kit *kitspec.Kit, isPreview bool) error {
 	outcome, err := migrate.ToV2(kit)
 	switch {
 	case err != nil:
@@ -96,12 +130,9 @@ func (m *migrated) run(src *source.Source, kit *kitspec.Kit, isPreview bool) err
 	case !outcome.Changed:
 		return nil
 	case !isPreview && src.Dir == "":
-		return fmt.Errorf("cannot write to %s, which is not a local directory: preview with --diff, or migrate a copy", m.Reference)
+		return m.notLocal()
 	}
-	m.Changed = true
-	for _, note := range outcome.Notes {
-		m.Notes = append(m.Notes, migrationNote{note.Span.File, note.Span.Start.Line, note.Span.Start.Column, secret.Mask(note.Message)})
-	}
+	m.Changed, m.Notes = true, migrationNotes(outcome.Notes)
 	if isPreview {
 		m.Diff = specDiff(kit, outcome.Source)
 		return nil
@@ -125,8 +156,14 @@ func (m *migrated) print(c *cli.Context) {
 	case m.Error != "":
 		tell(c, "cursorkit: %s", m.Error)
 		return
+	case m.wasV3:
+		say(c, "%s is already v3: there is nothing to do", m.File)
+	case !m.Changed && m.Outputs != nil:
+		say(c, "%s is already migrated to v3: %s", m.File, words.And(m.Outputs))
 	case !m.Changed:
 		say(c, "%s is already v2", m.File)
+	case m.Written && m.Outputs != nil:
+		say(c, "migrated %s to v3: %s", m.File, words.And(m.Outputs))
 	case m.Written:
 		say(c, "migrated %s to v2", m.File)
 	case report.IsTerminal(c.App.Writer):
@@ -134,7 +171,18 @@ func (m *migrated) print(c *cli.Context) {
 	default:
 		fmt.Fprint(c.App.Writer, m.Diff)
 	}
-	for _, note := range m.Notes {
-		say(c, "%s:%d:%d: %s", note.File, note.Line, note.Column, note.Message)
+	list := func(heading string, notes []migrationNote) {
+		indent := ""
+		if m.Outputs != nil && len(notes) > 0 {
+			say(c, "%s", heading)
+			indent = "  "
+		}
+		for _, note := range notes {
+			say(c, "%s%s:%d:%d: %s", indent, note.File, note.Line, note.Column, note.Message)
+		}
+	}
+	list("Done on purpose:", m.Notes)
+	if list("Needs a person:", m.Review); m.Outputs != nil && len(m.Review) == 0 {
+		say(c, "Nothing needs a person.")
 	}
 }

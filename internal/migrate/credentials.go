@@ -208,7 +208,7 @@ func (w credentialWriter) noteLosses() {
 	unless(root.Get("secrets").Items(), listed)
 	for _, n := range root.Get("environment").Get("proxyManaged").Items() {
 		if !w.carried[n] {
-			w.note(n, "%s in environment.proxyManaged is dropped: a service has one variable, set by apiKey.name and apiKey.proxyManaged", words.Quote(n.Value))
+			w.noteLoss(n, "%s in environment.proxyManaged is dropped: a service has one variable, set by apiKey.name and apiKey.proxyManaged", words.Quote(n.Value))
 		}
 	}
 	if block := root.Get("oauth"); !w.carried[block] {
@@ -223,10 +223,10 @@ func (w credentialWriter) noteSource(source *yamltext.Node) {
 		case n.Key.Value == "env" && len(variables) > 0:
 			w.note(n, "v2 does not take the key from the host's %s: users store it with sbx secret set %s", variables[0].Value, source.Key.Value)
 			for _, extra := range variables[1:] {
-				w.note(extra, "%s in %s is dropped: v2 has one variable for a service", words.Quote(extra.Value), n.Path())
+				w.noteLoss(extra, "%s in %s is dropped: v2 has one variable for a service", words.Quote(extra.Value), n.Path())
 			}
 		default:
-			w.note(n, "%s is dropped: v2 takes a key only from sbx secret set", n.Path())
+			w.noteLoss(n, "%s is dropped: v2 takes a key only from sbx secret set", n.Path())
 		}
 	}
 }

@@ -30,6 +30,8 @@ type Result struct {
 type Note struct {
 	Span    kitspec.Span
 	Message string
+	// IsLoss marks a value that had an effect, and is gone.
+	IsLoss bool
 }
 
 // ToV2 rewrites a v1 kit, or one that uses v1 or draft spellings under "2".
@@ -81,8 +83,8 @@ func rewriteExpanded(before *kitspec.Kit, expansions []yamltext.Edit) (Result, e
 		line, column := doc.Position(edit.Start)
 		at := kitspec.Position{Offset: edit.Start, Line: line, Column: column}
 		result.Notes = append(result.Notes, Note{
-			kitspec.Span{File: before.Path, Start: at, End: at},
-			"the alias " + doc.Text[edit.Start:edit.End] + " is written out, because an anchor had to move",
+			Span:    kitspec.Span{File: before.Path, Start: at, End: at},
+			Message: "the alias " + doc.Text[edit.Start:edit.End] + " is written out, because an anchor had to move",
 		})
 	}
 	return result, err

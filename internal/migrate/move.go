@@ -36,7 +36,13 @@ func newMigration(kit *kitspec.Kit) *migration {
 func (m *migration) part(n *yamltext.Node) *yamltext.Part { return m.outline.Part(n) }
 
 func (m *migration) note(n *yamltext.Node, format string, args ...any) {
-	m.notes = append(m.notes, Note{kitspec.Loc(n.Ref()).Key(), fmt.Sprintf(format, args...)})
+	m.notes = append(m.notes, Note{Span: kitspec.Loc(n.Ref()).Key(), Message: fmt.Sprintf(format, args...)})
+}
+
+// noteLoss is note, for a value that had an effect.
+func (m *migration) noteLoss(n *yamltext.Node, format string, args ...any) {
+	m.note(n, format, args...)
+	m.notes[len(m.notes)-1].IsLoss = true
 }
 
 // lose deletes a value, and says why unless it was empty.
@@ -48,6 +54,13 @@ func (m *migration) lose(n *yamltext.Node, why string) {
 		m.note(n, "%s is dropped: %s", n.Path(), why)
 	}
 	m.part(n).Drop()
+}
+
+// forgo is lose, for a value that may have had an effect.
+func (m *migration) forgo(n *yamltext.Node, why string) {
+	if m.lose(n, why); !n.IsEmpty() {
+		m.notes[len(m.notes)-1].IsLoss = true
+	}
 }
 
 // prune deletes a block that has been emptied. Its heir gets its comments.

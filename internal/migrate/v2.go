@@ -37,7 +37,7 @@ func (m *migration) toV2() {
 	m.volumes()
 	m.credentials()
 	m.prune(network)
-	m.lose(root.Get("settings"), "sbx no longer reads it, so write the agent's settings with setup.files")
+	m.forgo(root.Get("settings"), "sbx no longer reads it, so write the agent's settings with setup.files")
 	for _, key := range []string{"persistence", "kitDir", "resources", "build", "template", "binary", "runOptions", "aiFilename"} {
 		m.lose(root.Get(key), didNothing)
 	}
@@ -52,9 +52,9 @@ func (m *migration) header() {
 	if extends := m.root.Get("extends"); m.kit.Kind.Value == kitspec.KindMixin && !extends.IsEmpty() {
 		switch {
 		case m.kit.RequiresAgent.Value != "":
-			m.lose(extends, "a v2 mixin inherits nothing, and this one already has requires.agent")
+			m.forgo(extends, "a v2 mixin inherits nothing, and this one already has requires.agent")
 		case requiredAgent(m.kit) == "":
-			m.lose(extends, "a v2 mixin inherits nothing, and requires.agent takes only a kit's name")
+			m.forgo(extends, "a v2 mixin inherits nothing, and requires.agent takes only a kit's name")
 		default:
 			m.note(extends, "extends becomes requires.agent: the mixin needs %s as its sandbox, and inherits nothing from it", words.Quote(extends.Value))
 			m.move(extends, "requires", "agent")
@@ -118,7 +118,7 @@ func (m *migration) sandbox() {
 }
 
 func (m *migration) entrypoint(old *yamltext.Node) {
-	m.lose(old.Get("pipeMode"), "v2 has nothing like it")
+	m.forgo(old.Get("pipeMode"), "v2 has nothing like it")
 	place, heir := m.part(old), (*yamltext.Part)(nil)
 	if run := old.Get("run"); !run.IsEmpty() {
 		heir = m.part(run).Take().Rename("entrypoint")

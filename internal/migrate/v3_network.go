@@ -1,0 +1,242 @@
+package migrate
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/fetch"
+	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/internal/yamltext"
+	"github.com/cursorkit/cursorkit/kitspec"
+	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
+)
+
+// An entry is one line of an allow or deny list.
+type entry struct {
+	// text has its references left in, and pattern their defaults.
+	text    string
+	pattern netpolicy.Pattern
+	// node is nil if the entry is new.
+	node *yamltext.Node
+}
+
+func (c *converter) entries(list []kitspec.Text) []entry {
+	entries := make([]entry, len(list))
+	for i, t := range list {
+		pattern, _ := netpolicy.Parse(t.Value)
+		entries[i] = entry{c.written(node(t.Loc)), pattern, node(t.Loc)}
+		if strings.Contains(t.Value, "/") && pattern != (netpolicy.Pattern{}) || strings.HasPrefix(t.Value, "**.") || !strings.HasPrefix(t.Value, "[") && strings.ContainsAny(t.Value, "?[") {
+			c.review(t.Loc, "%s is kept, but v3 promises only a host, host:port, *.domain and *: check that your runtime honours it", words.Quote(t.Value))
+		}
+	}
+	return slices.DeleteFunc(entries, func(e entry) bool { return e.text == "" })
+}
+
+// network writes the policy. It returns, for each credential, whether install hooks get it.
+func (c *converter) network() (atInstall []bool) {
+	network := node(c.kit.Network.Loc)
+	allow, deny := c.entries(c.kit.Network.Allow), c.entries(c.kit.Network.Deny)
+	runtime := slices.Clone(allow)
+	for _, credential := range c.kit.Credentials {
+		atInstall = append(atInstall, c.isUsedAtInstall(credential))
+		for _, rule := range injects(credential) {
+			if !slices.ContainsFunc(runtime, c.spells(rule.Domain)) {
+				runtime = append(runtime, c.literalEntry(rule.Domain, allow))
+			}
+		}
+	}
+	install := c.installEntries(runtime, atInstall)
+	if len(runtime)+len(deny) == 0 {
+		return atInstall
+	}
+
+	var phases []*yamltext.Part
+	// A deny also holds against the install hooks of other kits, so it stays in both phases.
+	if lists := slices.Concat(c.copyList("allow", install), c.copyList("deny", deny)); len(lists) > 0 {
+		phases = append(phases, c.outline.Entry("install", "").Add(lists...))
+	}
+	lists := c.copyList("allow", runtime[len(allow):])
+	if len(allow) > 0 {
+		lists = c.take(network.Get("allow"))
+		for _, e := range runtime[len(allow):] {
+			lists[0].Add(c.outline.Item(yamltext.Quote(e.text)))
+		}
+	}
+	if len(deny) > 0 {
+		lists = append(lists, c.take(network.Get("deny"))...)
+	}
+	phases = append(phases, c.outline.Entry("runtime", "").Add(lists...))
+	c.capability("network-policy@1", c.config(phases...)).Remark(c.extract(c.root.Get("permissions"), network)...)
+	return atInstall
+}
+
+// copyList writes entries again. Of their comments, only those that lint reads are repeated.
+func (c *converter) copyList(key string, entries []entry) []*yamltext.Part {
+	if len(entries) == 0 {
+		return nil
+	}
+	ignores := func(n *yamltext.Node) []string {
+		if n == nil {
+			return nil
+		}
+		return slices.DeleteFunc(c.part(n).Remarks(), func(comment string) bool { return !strings.Contains(comment, "cursorkit:ignore") })
+	}
+	list := c.outline.Entry(key, "").Remark(ignores(node(c.kit.Network.Loc).Get(key))...)
+	for _, e := range entries {
+		text := yamltext.Quote(e.text)
+		if e.node != nil {
+			text = e.node.Inline()
+		}
+		list.Add(c.outline.Item(text).Remark(ignores(e.node)...))
+	}
+	return []*yamltext.Part{list}
+}
+
+func injects(credential kitspec.Credential) []kitspec.Inject {
+	if credential.APIKey == nil {
+		return nil
+	}
+	return credential.APIKey.Inject
+}
+
+func withoutPort(entry string) string {
+	if colon := strings.LastIndexByte(entry, ':'); colon >= 0 && strings.Trim(entry[colon+1:], "0123456789*") == "" {
+		return entry[:colon]
+	}
+	return entry
+}
+
+// spells returns v3's test of whether an entry allows an inject domain: it compares text.
+func (c *converter) spells(domain kitspec.Text) func(entry) bool {
+	host := withoutPort(c.written(node(domain.Loc)))
+	return func(e entry) bool { return oneOf(e.text, "*", "**") || withoutPort(e.text) == host }
+}
+
+// literalEntry allows an inject domain by name, on no more ports than need be.
+func (c *converter) literalEntry(domain kitspec.Text, allow []entry) entry {
+	text := c.written(node(domain.Loc))
+	needed, _ := kitspec.ParseCredentialHost(domain.Value)
+	i := slices.IndexFunc(allow, func(e entry) bool { return needed != (netpolicy.Pattern{}) && e.pattern.Covers(needed) })
+	if text == withoutPort(text) && (i < 0 || allow[i].pattern.Port() != 0) {
+		text += ":" + strconv.Itoa(cmp.Or(needed.Port(), 443))
+	}
+	if i < 0 {
+		c.review(domain.Loc, "%s is now allowed: v3 injects a key only into a host that the kit allows. If the kit does not need it, delete the entry and this rule", text)
+	} else {
+		c.note(domain.Loc, "%s is added to the allow list: %s covers it, but v3 wants an inject domain by name", text, allow[i].text)
+	}
+	pattern, _ := netpolicy.Parse(text)
+	return entry{text: text, pattern: pattern}
+}
+
+func (c *converter) installHooks() []*hook { return c.hooks[:len(c.kit.Setup.Install)] }
+
+// serves reports whether a connection may go to a host that a pattern covers.
+func serves(pattern netpolicy.Pattern, contact fetch.Contact) bool {
+	under := func(domain string) bool { return strings.HasSuffix("."+pattern.Host(), "."+domain) }
+	for _, host := range []string{contact.Host, contact.Or} {
+		// Any port will do: a redirect may change it.
+		if host != "" && (pattern.Matches(netpolicy.Target{Host: host, Port: cmp.Or(pattern.Port(), contact.Port)}) || contact.Under > 0 && under(host)) {
+			return true
+		}
+	}
+	// Which distribution the image has is not known.
+	return contact.Kind == fetch.AptSource && (under("ubuntu.com") || under("debian.org"))
+}
+
+func (c *converter) isContacted(pattern netpolicy.Pattern) bool {
+	return slices.ContainsFunc(c.installHooks(), func(h *hook) bool {
+		return slices.ContainsFunc(h.contacts, func(contact fetch.Contact) bool { return serves(pattern, contact) })
+	})
+}
+
+func hostsOf(credential kitspec.Credential) (hosts []kitspec.Text) {
+	for _, rule := range injects(credential) {
+		hosts = append(hosts, rule.Domain)
+	}
+	if credential.OAuth != nil {
+		hosts = append(hosts, credential.OAuth.Hosts()...)
+	}
+	return hosts
+}
+
+func (c *converter) isUsedAtInstall(credential kitspec.Credential) bool {
+	if key := credential.APIKey; key != nil && slices.ContainsFunc(c.installHooks(), func(h *hook) bool { return slices.Contains(h.env, key.Name.Value) }) {
+		return true
+	}
+	return slices.ContainsFunc(hostsOf(credential), func(host kitspec.Text) bool {
+		pattern, err := netpolicy.Parse(host.Value)
+		return err == nil && c.isContacted(pattern)
+	})
+}
+
+// blindHook returns the first install hook whose connections are not all known, and why.
+func (c *converter) blindHook() (*hook, string) {
+	for _, h := range c.installHooks() {
+		if why := cmp.Or(h.hidden, h.unplaced); why != "" {
+			return h, why
+		}
+		isApt := func(contact fetch.Contact) bool { return contact.Kind == fetch.AptSource }
+		if c.carried != nil && strings.Contains(string(c.Dockerfile.Data), "sources.list") && slices.ContainsFunc(h.contacts, isApt) {
+			return h, "reads apt sources that the Dockerfile adds"
+		}
+	}
+	return nil, ""
+}
+
+// installEntries picks what install hooks need from the runtime list.
+func (c *converter) installEntries(runtime []entry, atInstall []bool) (install []entry) {
+	if len(runtime) == 0 {
+		return nil
+	}
+	if h, why := c.blindHook(); h != nil {
+		c.note(h.Loc, "the install phase allows the whole list, because this hook %s", why)
+		return runtime
+	}
+	goesOut := slices.ContainsFunc(c.installHooks(), func(h *hook) bool { return len(h.contacts) > 0 })
+	var withheld []string
+	for _, e := range runtime {
+		needed := c.isContacted(e.pattern) || goesOut && strings.Contains(e.text, "${{")
+		for i, credential := range c.kit.Credentials {
+			needed = needed || atInstall[i] && slices.ContainsFunc(hostsOf(credential), func(host kitspec.Text) bool {
+				pattern, err := kitspec.ParseCredentialHost(host.Value)
+				return c.spells(host)(e) || err == nil && e.pattern.Covers(pattern)
+			})
+		}
+		if needed {
+			install = append(install, e)
+		} else {
+			withheld = append(withheld, e.text)
+		}
+	}
+	switch h, why := c.unsureHook(); {
+	case len(withheld) == 0:
+	case h != nil:
+		c.review(h.Loc, "the install phase does not allow %s, which no hook names; if %s, add that host to install.allow", words.And(withheld), why)
+	case goesOut:
+		c.note(c.kit.Network.Loc, "the install phase does not allow %s, which no install hook contacts", words.And(withheld))
+	case len(install) > 0:
+		c.note(c.kit.Network.Loc, "the install phase does not allow %s: no install hook uses the network", words.And(withheld))
+	default:
+		c.note(c.kit.Network.Loc, "the install phase allows nothing: no install hook uses the network")
+	}
+	return install
+}
+
+// unsureHook returns the first install hook that may be led on to a host that is not known.
+func (c *converter) unsureHook() (*hook, string) {
+	for _, h := range c.installHooks() {
+		for _, contact := range h.contacts {
+			isKnown := strings.Contains(contact.Host, "github") || slices.ContainsFunc(h.contacts, func(next fetch.Contact) bool { return next.Via == contact.Host })
+			switch cmd := contact.Command; {
+			case oneOf(cmd.Name, "npm", "pnpm", "yarn") && !hasArg(cmd, "--ignore-scripts"):
+				return h, "a package's install script downloads from one"
+			case contact.URL != "" && !isKnown && (cmd.Name == "wget" || cmd.HasFlag('L', "--location")):
+				return h, contact.Host + " redirects to one"
+			}
+		}
+	}
+	return nil, ""
+}
