@@ -67,7 +67,7 @@ func (c *converter) carry() {
 	}
 	d.survey()
 	if build := c.kit.Sandbox.Build; build != nil {
-		for _, v := range build.Args {
+		for _, v := range build.Args { // these are overridden
 			delete(d.defaults, v.Name)
 		}
 	}

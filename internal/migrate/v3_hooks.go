@@ -1,11 +1,13 @@
 package migrate
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/fetch"
 	"github.com/cursorkit/cursorkit/internal/shell"
+	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -168,12 +170,16 @@ func (c *converter) hookEnv(h *hook) (env []string) {
 			}
 		}
 	}
-	for _, need := range h.trace.Needs() {
+	text, needs := h.source, h.trace.Needs()
+	for _, script := range c.scriptsNamedBy(h) {
+		text, needs = text+"\n"+script, append(needs, shell.ParseBash(shell.MaskPlaceholders(script)).Trace(nil).Needs()...)
+	}
+	for _, need := range needs {
 		add(need.Name)
 	}
 	// The trace misses a read in arithmetic, in jq or awk, or after an assignment that may not happen.
 	offer := func(name string, mayBeRead bool) {
-		if mayBeRead || mentions(h.source, name) {
+		if mayBeRead || mentions(text, name) {
 			add(name)
 		}
 	}
@@ -200,4 +206,27 @@ func (c *converter) hookEnv(h *hook) (env []string) {
 		}
 	}
 	return env
+}
+
+// scriptsNamedBy returns the kit's own shell scripts that a hook may run.
+func (c *converter) scriptsNamedBy(h *hook) (scripts []string) {
+	add := func(name string, read func() string) {
+		if h.hidden == "" || !strings.Contains(h.source, path.Base(name)) {
+			return
+		}
+		text := read()
+		if first, _, _ := strings.Cut(text, "\n"); path.Ext(name) == ".sh" || strings.HasPrefix(first, "#!") && (mentions(first, "sh") || mentions(first, "bash")) {
+			scripts = append(scripts, text)
+		}
+	}
+	for _, file := range c.kit.Setup.Files {
+		add(file.Path.Value, func() string { return c.written(node(file.Content.Loc)) })
+	}
+	for _, file := range c.Kit.Files {
+		add(file.Name, func() string {
+			data, _ := textfile.Read(c.FS, file.Path) // one that is too large is no script
+			return string(data)
+		})
+	}
+	return scripts
 }

@@ -75,11 +75,11 @@ func (c *converter) provided(hasVersion bool) string {
 		c.note(name.Loc, "the kit provides %s at the Dockerfile's %s, which the new argument %s sets", name.Value, pin, arg)
 		return name.Value + "@${{ kit.args." + arg + " }}"
 	}
-	if hasVersion {
-		c.note(name.Loc, "the kit provides %s, so that mixins can require it; that is at the kit's version unless you write %[1]s@VERSION", name.Value)
-	} else {
-		c.review(name.Loc, "the kit provides %s, and cannot be published until that has a version: write %[1]s@VERSION, or add version", name.Value)
+	if !hasVersion {
+		c.review(name.Loc, "the kit provides %s@0.0.0, because v3 wants a version and the spec has none: write the one of the tool that it ships", name.Value)
+		return name.Value + "@0.0.0"
 	}
+	c.note(name.Loc, "the kit provides %s, so that mixins can require it; that is at the kit's version unless you write %[1]s@VERSION", name.Value)
 	return name.Value
 }
 
