@@ -18,6 +18,9 @@ const (
 	CodeServiceClash Code = "service-clash"
 	CodeOverride     Code = "silent-override"
 	CodeLocked       Code = "locked-field"
+	CodeSchemaMix    Code = "schema-mix"
+	CodeKitRelation  Code = "kit-relation"
+	CodeKitClash     Code = "kit-clash"
 )
 
 const maxExtends = 5
@@ -44,14 +47,35 @@ type Conflict struct {
 // Mixins apply in the order given, which is that of --kit. The others may stand
 // anywhere, since a parent is found by its name. The kits are not changed.
 //
+// V3 kits join only each other. There a provider applies before the kits that
+// require it, and what would be a silent override in v2 is a conflict.
+//
 // The result holds whatever could be merged, and [Kit.Err] gives the verdict.
 func Compose(kits ...*Kit) Composition {
 	c := composer{Composition: Composition{Kit: &Kit{}}}
+	if members := c.withoutOtherGrammar(kits); len(members) > 0 && members[0].V3 != nil {
+		c.composeV3(members)
+	} else {
+		c.composeV2(members)
+	}
+	for _, k := range kits {
+		c.Kit.Problems = append(c.Kit.Problems, k.Problems...)
+	}
+	for _, conflict := range c.Conflicts {
+		if conflict.Other != (Span{}) {
+			conflict.Message += " (see " + conflict.Other.String() + ")"
+		}
+		c.Kit.Problems = append(c.Kit.Problems, conflict.Problem)
+	}
+	return c.Composition
+}
+
+func (c *composer) composeV2(kits []*Kit) {
 	var sandboxes, mixins []*Kit
 	for _, k := range kits {
 		if k.Kind.Value == KindMixin {
 			mixins = append(mixins, k)
-		} else if k.Kind.IsSet() {
+		} else {
 			sandboxes = append(sandboxes, k)
 		}
 	}
@@ -72,16 +96,6 @@ func Compose(kits ...*Kit) Composition {
 		c.merge(k)
 	}
 	slices.SortStableFunc(c.Kit.Files, func(a, b File) int { return strings.Compare(a.Target, b.Target) }) // home first
-	for _, k := range kits {
-		c.Kit.Problems = append(c.Kit.Problems, k.Problems...)
-	}
-	for _, conflict := range c.Conflicts {
-		if conflict.Other != (Span{}) {
-			conflict.Message += " (see " + conflict.Other.String() + ")"
-		}
-		c.Kit.Problems = append(c.Kit.Problems, conflict.Problem)
-	}
-	return c.Composition
 }
 
 type composer struct {
@@ -89,6 +103,7 @@ type composer struct {
 	// claims says who last set each variable, service, volume and file.
 	claims map[claimKey]claim
 	writes []write
+	asked  []Capability
 	// parents holds the sandbox kits that are merged so far.
 	parents []*Kit
 }

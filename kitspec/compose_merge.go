@@ -80,8 +80,8 @@ func union(have, more []Text) []Text {
 	return have
 }
 
-// merge applies the sections that every kit adds to.
-func (c *composer) merge(from *Kit) {
+// mergeLists applies the sections that add up in every grammar.
+func (c *composer) mergeLists(from *Kit) {
 	k := c.Kit
 	override(&k.Privileged, from.Privileged)
 	k.Licenses = union(k.Licenses, from.Licenses)
@@ -89,6 +89,12 @@ func (c *composer) merge(from *Kit) {
 	k.Setup.Install = append(k.Setup.Install, from.Setup.Install...)
 	k.Setup.Startup = append(k.Setup.Startup, from.Setup.Startup...)
 	k.Setup.Files = append(k.Setup.Files, from.Setup.Files...)
+}
+
+// merge applies the sections that every kit adds to.
+func (c *composer) merge(from *Kit) {
+	k := c.Kit
+	c.mergeLists(from)
 	if from.Kind.Value == KindMixin {
 		k.Network.Allow, k.Network.Deny = append(k.Network.Allow, from.Network.Allow...), append(k.Network.Deny, from.Network.Deny...)
 	} else {

@@ -81,7 +81,7 @@ func (c Capability) subjects() (names []string) {
 		}
 	case TypePort:
 		if port := c.port(); port.Container.Value != 0 {
-			return []string{fmt.Sprintf("port %d/%s", port.Container.Value, cmp.Or(port.Protocol.Value, "tcp"))}
+			return []string{port.subject()}
 		}
 	case TypeVolume:
 		if at := c.volume().Path.Value; at != "" {
@@ -99,6 +99,10 @@ func (c Capability) subjects() (names []string) {
 	return names
 }
 
+func (p Port) subject() string {
+	return fmt.Sprintf("port %d/%s", p.Container.Value, cmp.Or(p.Protocol.Value, "tcp"))
+}
+
 // request is the same for two entries that differ only in labels and the order of keys.
 func (c Capability) request() string {
 	var config any // of whatever shape its type has
@@ -112,6 +116,9 @@ func (c Capability) request() string {
 func (k *Kit) checkRepeats(entries block) {
 	requests, subjects := map[string]Capability{}, map[string]Capability{}
 	for _, c := range entries {
+		if c.get("order").IsSet() { // the draft lets an entry be split up to order its parts
+			continue
+		}
 		request := c.request()
 		if first, repeated := requests[request]; repeated && c.Type.Value != "" {
 			k.refuse(CodeInvalidValue, c.Type.Span(), "Delete one of them.", "this entry repeats the one on line %d", first.Type.Span().Start.Line)
@@ -139,7 +146,8 @@ func clashesAcross(entries []Capability, files []SetupFile) (clashes []clash) {
 	var volumes []Text
 	var interactive Loc
 	for _, c := range entries {
-		if c.Optional.Value { // the host may leave it out
+		// The host may leave an optional entry out, but these two clash regardless.
+		if isStorage := c.Type.Value == TypeDockerd || c.Type.Value == TypeVolume; c.Optional.Value && (!isStorage || isInOptionalGroup(c.node())) {
 			continue
 		}
 		required[c.Type.Value] = c.Type.Loc

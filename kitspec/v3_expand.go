@@ -84,8 +84,9 @@ func (k *Kit) expandScalar(n *yamltext.Node, section string, values argValues, u
 		value, declared := values[p.name]
 		switch {
 		case !p.wellFormed:
-			k.refuse(CodeArgReference, at, "Write ${{ kit.args.NAME }} or ${{ kit.env.NAME }}, with only letters, digits and underscores in NAME.",
-				"this reference is malformed")
+			k.warn(CodeArgReference, at, "Write ${{ kit.args.NAME }} or ${{ kit.env.NAME }}, with only letters, digits and underscores in NAME.",
+				"this reference is malformed, so it stays as text")
+			continue
 		case p.isEnv && (section != "capabilities" || !isUnder(n, "config")):
 			continue // only a config is expanded; elsewhere it is text
 		case p.isEnv:
@@ -95,8 +96,7 @@ func (k *Kit) expandScalar(n *yamltext.Node, section string, values argValues, u
 			value.arg.Used = true
 			if k.mayRefer(n, section, value.arg, at) && value.known {
 				edits, added = append(edits, yamltext.Edit{Range: p.Range, Text: value.text}), added+len(value.text)
-				// The build's arguments are not known to be retyped inside quotes.
-				typed = p.End-p.Start == len(n.Value) && roundTrips(value.text) && (value.arg.BuildArg.Value == "" || !n.Quoted())
+				typed = p.End-p.Start == len(n.Value) && roundTrips(value.text) && !staysText(n)
 				continue
 			}
 		}
@@ -106,6 +106,11 @@ func (k *Kit) expandScalar(n *yamltext.Node, section string, values argValues, u
 		n.Expand(edits, typed)
 	}
 	return added
+}
+
+// staysText reports whether a field is a volume's size or mode, which never turn into numbers.
+func staysText(n *yamltext.Node) bool {
+	return (keyName(n) == "size" || keyName(n) == "mode") && keyName(n.Parent) == "config" && text(Loc(n.Parent.Parent.Ref()).get("type")).Value == TypeVolume
 }
 
 // mayRefer refuses a reference in a field that is read before the argument has a value.

@@ -1,0 +1,238 @@
+package kitspec
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/words"
+)
+
+// withoutOtherGrammar keeps the kits that can share a sandbox with the first
+// sandbox kit or, if there is none, with the first kit.
+func (c *composer) withoutOtherGrammar(kits []*Kit) []*Kit {
+	kits = slices.DeleteFunc(slices.Clone(kits), func(k *Kit) bool { return !k.Kind.IsSet() })
+	if len(kits) == 0 {
+		return nil
+	}
+	base := kits[max(slices.IndexFunc(kits, func(k *Kit) bool { return k.Kind.Value != KindMixin }), 0)]
+	return slices.DeleteFunc(kits, func(k *Kit) bool {
+		newer, older := base, k
+		if k.V3 != nil {
+			newer, older = k, base
+		}
+		mixed := newer.V3 != nil && older.V3 == nil
+		if mixed {
+			c.conflict(CodeSchemaMix, k.SchemaVersion.Span(), base.SchemaVersion.Span(), "Convert the older kit with cursorkit migrate --to 3.",
+				"%s is a v3 kit and %s is not, so they cannot share a sandbox", newer.quotedName(), older.quotedName())
+		}
+		return mixed
+	})
+}
+
+func (c *composer) composeV3(kits []*Kit) {
+	isWorkload := func(k *Kit) bool { return k.Kind.Value == KindSandbox }
+	// What a set's members are and provide is only known to their registry.
+	hasSet := slices.ContainsFunc(kits, func(k *Kit) bool { return len(k.V3.Kits) > 0 })
+	first := slices.IndexFunc(kits, isWorkload)
+	base := kits[max(first, 0)]
+	if first < 0 && !hasSet {
+		c.conflict(CodeSandboxCount, base.Kind.Span(), Span{}, "Add the workload that the mixins are for.", "none of the kits is a workload")
+	}
+	members := []*Kit{base}
+	for i, k := range kits {
+		switch {
+		case i == max(first, 0):
+		case isWorkload(k):
+			c.conflict(CodeSandboxCount, k.Kind.Span(), base.Kind.Span(), "A sandbox has one. Make the other a mixin.",
+				"%s and %s are both workloads", base.quotedName(), k.quotedName())
+		default:
+			members = append(members, k)
+		}
+	}
+	c.inherit(base)
+	k, own := c.Kit, base.V3
+	k.V3 = &V3{Author: own.Author, IconURL: own.IconURL, Recipe: own.Recipe, InComment: own.InComment}
+	k.Network.Install, k.Instructions = &Network{Loc: base.Network.During(PhaseInstall).Loc}, base.Instructions
+	for _, from := range c.inDependencyOrder(members, c.resolve(members, first >= 0 && !hasSet)) {
+		c.mergeV3(from)
+	}
+	for _, clash := range clashesAcross(k.V3.Capabilities, k.Setup.Files) {
+		if clash.at.node().Doc() != clash.other.node().Doc() { // a kit has reported its own
+			c.conflict(CodeKitClash, clash.at.Span(), clash.other.Span(), clash.help, "%s", clash.message)
+		}
+	}
+}
+
+// An offer is a name that a kit provides.
+type offer struct {
+	kit     *Kit
+	entry   Text
+	version Text
+}
+
+// A need ties a kit to one that must come before it.
+type need struct {
+	provider *Kit
+	entry    Text
+}
+
+func (c *composer) offers(kits []*Kit) map[string]offer {
+	offers := map[string]offer{}
+	for _, k := range kits {
+		for _, entry := range k.V3.Provides {
+			r, _ := parseProvided(entry.Value) // a pending version leaves the name
+			version := Text{r.version, entry.Loc}
+			if r.version == "" {
+				version = k.Version
+			}
+			switch first, taken := offers[r.name]; {
+			case r.name == "":
+			case !taken:
+				offers[r.name] = offer{k, entry, version}
+			case first.kit != k:
+				c.conflict(CodeNameClash, entry.Span(), first.entry.Span(), "A name has one provider in a sandbox: leave one kit out.",
+					"%s and %s both provide %s", first.kit.quotedName(), k.quotedName(), words.Quote(r.name))
+			}
+		}
+	}
+	return offers
+}
+
+// resolve checks requires, integrates and conflicts. A name can be missing only
+// if the kits are the whole sandbox.
+func (c *composer) resolve(kits []*Kit, isWhole bool) map[*Kit][]need {
+	offers, needs := c.offers(kits), map[*Kit][]need{}
+	for _, k := range kits {
+		for i, entry := range slices.Concat(k.V3.Requires, k.V3.Integrates) {
+			r, err := parseRequired(entry.Value)
+			switch o, offered := offers[r.name]; {
+			case err != nil:
+			case offered && o.kit != k:
+				needs[k] = append(needs[k], need{o.kit, entry})
+				if !o.version.IsPending() && !r.admits(o.version.Value) {
+					c.conflict(CodeKitRelation, entry.Span(), o.entry.Span(), "Use a version that fits, or widen the constraint.",
+						"%s needs %s, and %s provides %s", k.quotedName(), words.Quote(entry.Value), o.kit.quotedName(), cmp.Or(o.version.Value, "no version"))
+				}
+			case i < len(k.V3.Requires) && isWhole && !r.isPackage():
+				c.conflict(CodeKitRelation, entry.Span(), Span{}, "Add a kit that lists it under provides.",
+					"%s requires %s, which no other kit provides", k.quotedName(), words.Quote(r.name))
+			}
+		}
+		for _, entry := range k.V3.Conflicts {
+			r, _ := parseName(entry.Value)
+			if o, offered := offers[r.name]; offered && o.kit != k {
+				c.conflict(CodeKitRelation, entry.Span(), o.entry.Span(), "Leave one of the kits out.",
+					"%s conflicts with %s, which %s provides", k.quotedName(), words.Quote(r.name), o.kit.quotedName())
+			}
+		}
+	}
+	return needs
+}
+
+// inDependencyOrder puts providers first, and otherwise keeps the order given.
+func (c *composer) inDependencyOrder(kits []*Kit, needs map[*Kit][]need) (ordered []*Kit) {
+	done := map[*Kit]bool{} // false while its providers are visited
+	var visit func(*Kit)
+	visit = func(k *Kit) {
+		if _, seen := done[k]; seen {
+			return
+		}
+		done[k] = false
+		for _, n := range needs[k] {
+			if finished, seen := done[n.provider]; seen && !finished {
+				c.conflict(CodeKitRelation, n.entry.Span(), n.provider.Kind.Span(), "A provider is applied first, so drop one of the entries.",
+					"%s and %s depend on each other", k.quotedName(), n.provider.quotedName())
+			}
+			visit(n.provider)
+		}
+		done[k], ordered = true, append(ordered, k)
+	}
+	for _, k := range kits {
+		visit(k)
+	}
+	return ordered
+}
+
+func (c *composer) mergeV3(from *Kit) {
+	k, v := c.Kit, c.Kit.V3
+	c.mergeLists(from)
+	v.Provides, v.Conflicts = union(v.Provides, from.V3.Provides), union(v.Conflicts, from.V3.Conflicts)
+	v.Requires, v.Integrates = union(v.Requires, from.V3.Requires), union(v.Integrates, from.V3.Integrates)
+	v.Kits, v.Filled = append(v.Kits, from.V3.Kits...), v.Filled || from.V3.Filled
+	for _, phase := range []struct{ merged, own *Network }{{&k.Network, &from.Network}, {k.Network.Install, from.Network.Install}} {
+		phase.merged.Allow, phase.merged.Deny = append(phase.merged.Allow, phase.own.Allow...), append(phase.merged.Deny, phase.own.Deny...)
+	}
+	if k.Sandbox.Interactive == nil {
+		k.Sandbox.Interactive = from.Sandbox.Interactive
+	}
+	if from.Sandbox.CPU.IsSet() || from.Sandbox.Memory.IsSet() || from.Sandbox.GPU.IsSet() {
+		k.Sandbox.CPU, k.Sandbox.Memory, k.Sandbox.GPU = from.Sandbox.CPU, from.Sandbox.Memory, from.Sandbox.GPU
+	}
+	for _, port := range from.Ports {
+		put(c, &k.Ports, from, claimKey{"port", port.subject()}, port)
+	}
+	for _, volume := range from.Volumes {
+		put(c, &k.Volumes, from, claimKey{"volume", path.Clean(volume.Path.Value)}, volume)
+	}
+	k.Credentials = append(k.Credentials, from.Credentials...)
+	c.mergeCapabilities(from)
+	c.mergeImageVariables(from)
+}
+
+// mergeCapabilities refuses a second credential for a service and phase, and
+// two different answers to what the sandbox has only one of.
+func (c *composer) mergeCapabilities(from *Kit) {
+	for _, own := range from.V3.Capabilities {
+		c.Kit.V3.Capabilities = append(c.Kit.V3.Capabilities, own)
+		if !slices.Contains([]string{TypeCredential, TypeResources, TypeAgentSessions, TypeVolume}, own.Type.Value) {
+			continue
+		}
+		for _, subject := range own.subjects() {
+			switch old, owner := put(c, &c.asked, from, claimKey{"capability", subject}, own); {
+			case owner == nil:
+			case own.Type.Value == TypeCredential:
+				c.conflict(CodeServiceClash, own.Config.get("service").Span(), old.Config.get("service").Span(), "A credential has one owner: delete it from one kit.",
+					"%s and %s both declare %s", owner.quotedName(), from.quotedName(), subject)
+			case old.request() != own.request():
+				c.conflict(CodeKitClash, own.Type.Span(), old.Type.Span(), "Make them the same, or keep one.",
+					"%s and %s both declare %s, with different settings", owner.quotedName(), from.quotedName(), subject)
+			}
+		}
+	}
+}
+
+func (k *Kit) exports(variable string) bool {
+	return slices.ContainsFunc(k.Args, func(arg Arg) bool { return arg.Env.Value == variable })
+}
+
+func (c *composer) mergeImageVariables(from *Kit) {
+	variables := &c.Kit.Environment.Variables
+	for _, v := range from.Environment.Variables {
+		key := claimKey{"variable", v.Name}
+		old, owner := put(c, variables, from, key, v)
+		at := c.claims[key].index
+		switch {
+		case owner == nil || old.Value == v.Value:
+		case owner.exports(v.Name) && !from.exports(v.Name): // an argument beats an image
+			(*variables)[at], c.claims[key] = old, claim{owner, at}
+		case from.exports(v.Name) && !owner.exports(v.Name):
+		case v.Name == "PATH":
+			(*variables)[at].Value = joinPaths(old.Value, v.Value)
+		case !old.IsPending() && !v.IsPending():
+			c.conflict(CodeKitClash, v.Key(), old.Key(), "No kit wins in v3: make them the same, or keep one.",
+				"%s and %s both set %s, to different values", owner.quotedName(), from.quotedName(), v.Name)
+		}
+	}
+}
+
+// joinPaths appends the folders that a mixin adds to PATH.
+func joinPaths(base, added string) string {
+	have := map[string]bool{"$PATH": true, "${PATH}": true}
+	for dir := range strings.SplitSeq(base, ":") {
+		have[dir] = true
+	}
+	dirs := slices.DeleteFunc(strings.Split(added, ":"), func(dir string) bool { return have[dir] })
+	return strings.Join(slices.Insert(dirs, 0, base), ":")
+}
