@@ -35,6 +35,7 @@ func (c *composer) composeV3(kits []*Kit) {
 	isWorkload := func(k *Kit) bool { return k.Kind.Value == KindSandbox }
 	// What a set's members are and provide is only known to their registry.
 	hasSet := slices.ContainsFunc(kits, func(k *Kit) bool { return len(k.V3.Kits) > 0 })
+	derivesNames := slices.ContainsFunc(kits, func(k *Kit) bool { return k.get("providesFrom").IsSet() })
 	first := slices.IndexFunc(kits, isWorkload)
 	base := kits[max(first, 0)]
 	if first < 0 && !hasSet {
@@ -55,7 +56,7 @@ func (c *composer) composeV3(kits []*Kit) {
 	k, own := c.Kit, base.V3
 	k.V3 = &V3{Author: own.Author, IconURL: own.IconURL, Recipe: own.Recipe, InComment: own.InComment}
 	k.Network.Install, k.Instructions = &Network{Loc: base.Network.During(PhaseInstall).Loc}, base.Instructions
-	for _, from := range c.inDependencyOrder(members, c.resolve(members, first >= 0 && !hasSet)) {
+	for _, from := range c.inDependencyOrder(members, c.resolve(members, first >= 0 && !hasSet && !derivesNames)) {
 		c.mergeV3(from)
 	}
 	for _, clash := range clashesAcross(k.V3.Capabilities, k.Setup.Files) {
@@ -101,7 +102,7 @@ func (c *composer) offers(kits []*Kit) map[string]offer {
 }
 
 // resolve checks requires, integrates and conflicts. A name can be missing only
-// if the kits are the whole sandbox.
+// if the kits are the whole sandbox and state all that they provide.
 func (c *composer) resolve(kits []*Kit, isWhole bool) map[*Kit][]need {
 	offers, needs := c.offers(kits), map[*Kit][]need{}
 	for _, k := range kits {

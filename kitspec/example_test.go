@@ -90,3 +90,25 @@ func ExampleKit_CheckAgent() {
 	// <nil>
 	// the agent name must be "cursor", not "claude": run sbx run --kit ./kits/cursor cursor
 }
+
+func ExampleLoad_v3() {
+	kit, err := kitspec.Load(fstest.MapFS{"heron.yaml": {Data: []byte(`schemaVersion: "3"
+kind: mixin
+capabilities:
+  - type: com.docker.sandbox/network-policy@1
+    config:
+      install: {allow: [files.example.com]}
+  - type: com.docker.sandbox/port@1
+    config: {container: 8080, protocol: tcp}
+`)}}, kitspec.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(kit.Name.Value, kitspec.Values(kit.Network.During(kitspec.PhaseInstall).Allow))
+	fmt.Println(kit.Problems[0])
+	fmt.Println(kit.Problems[0].Help)
+	// Output:
+	// heron [files.example.com]
+	// heron.yaml:8:31: "protocol" is a field of v2, which v3 does not have here
+	// Write transport.
+}

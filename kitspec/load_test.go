@@ -177,6 +177,8 @@ func FuzzLoad(f *testing.F) {
 	}
 	f.Add(string(cursor))
 	f.Add(mixinHeader + "args: {a: {default: '1', pattern: '.'}}\nports: [{container: '${{ kit.args.a }}', a/b~: 1}]\nsandbox: {resources: {cpu: .nan}}")
+	f.Add(fullV3)
+	f.Add(mixinV3 + "requires: ['a >= 1, < ${{ kit.args.a }}']\ncapabilities: [{group: {capabilities: [{type: com.docker.sandbox/port@1, config: 1}, ~]}}]")
 	f.Fuzz(func(t *testing.T, spec string) {
 		for _, p := range mustLoad(t, specFS(spec), nil).Problems {
 			if p.Message == "" || p.Span.Start.Line < 1 || p.Span.End.Offset < p.Span.Start.Offset {

@@ -33,7 +33,7 @@ func Fill(kit *kitspec.Kit) {
 		kit.Sandbox.Image = final.image
 		// A sandbox ignores those of a mixin.
 		if kit.Kind.Value != kitspec.KindMixin {
-			kit.Sandbox.Entrypoint, kit.Sandbox.Command = final.entrypoint, final.command
+			kit.Sandbox.Entrypoint, kit.Sandbox.Command = final.entrypoint.argv(), final.command.argv()
 		}
 	}
 	for _, arg := range kit.Args {
@@ -82,7 +82,7 @@ func lastOfEach(variables []kitspec.Variable) (kept []kitspec.Variable) {
 type stage struct {
 	parent              *stage
 	image               kitspec.Text
-	entrypoint, command []kitspec.Text
+	entrypoint, command *launch
 	shell               []string
 	env                 []kitspec.Variable
 }
@@ -174,19 +174,30 @@ func (r *reader) follow(s *stage, commands []instructions.Command, variables sco
 		case *instructions.ShellCommand:
 			s.shell = c.Shell
 		case *instructions.CmdCommand:
-			s.command, hasOwnCommand = r.argv(s, c.ShellDependantCmdLine, r.cursor(c.Location())), true
+			s.command, hasOwnCommand = &launch{c.ShellDependantCmdLine, s.shell, r.cursor(c.Location())}, true
 		case *instructions.EntrypointCommand:
-			if s.entrypoint = r.argv(s, c.ShellDependantCmdLine, r.cursor(c.Location())); !hasOwnCommand {
+			s.entrypoint = &launch{c.ShellDependantCmdLine, s.shell, r.cursor(c.Location())}
+			if !hasOwnCommand { // an inherited CMD was meant for another program
 				s.command = nil
 			}
 		}
 	}
 }
 
-func (*reader) argv(s *stage, line instructions.ShellDependantCmdLine, at *cursor) []kitspec.Text {
-	argv, words := []kitspec.Text{}, line.CmdLine
-	if line.PrependShell {
-		for _, word := range s.shell {
+// A launch is a CMD or an ENTRYPOINT.
+type launch struct {
+	instructions.ShellDependantCmdLine
+	shell []string
+	at    *cursor
+}
+
+func (l *launch) argv() []kitspec.Text {
+	if l == nil {
+		return nil
+	}
+	argv, words, at := []kitspec.Text{}, l.CmdLine, l.at
+	if l.PrependShell {
+		for _, word := range l.shell {
 			argv = append(argv, textOf(at.excerpt(at.keyword, word)))
 		}
 		words = []string{strings.Join(words, " ")}
