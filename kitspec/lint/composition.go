@@ -42,7 +42,7 @@ func compose(in Input) composition {
 
 var compositionRules = []*Rule{
 	&agentName, &sandboxCount, &nameClash, &extendsChain, &baseAgent, &serviceClash, &silentOverride, &lockedField, &denyAcrossKits,
-	&managedPath, &sensitivePath,
+	&schemaMix, &kitRelation, &kitClash, &managedPath, &sensitivePath,
 }
 
 func (p *pass) isInKit(at kitspec.Span) bool {

@@ -95,3 +95,31 @@ var lockedField = Rule{
 	Bad:     "kind: sandbox\nextends: other\nsandbox: {image: example.com/mine:1}" + otherSandbox + "locked: [sandbox.image]",
 	Good:    "kind: sandbox\nextends: other\nsandbox: {command: [--quiet]}" + otherSandbox + "locked: [sandbox.image]",
 }
+
+const otherWorkload = "\n-- other/spec.yaml --\n" + `schemaVersion: "3"` + "\nkind: workload\n"
+
+var schemaMix = Rule{
+	ID: string(kitspec.CodeSchemaMix), Severity: Error, run: reportConflicts,
+	Summary: "A v3 kit is used with an older one",
+	Reason:  "The kits of a sandbox are all v3, or none is. cursorkit migrate --to 3 converts a kit.",
+	Bad:     `schemaVersion: "2"` + otherWorkload,
+	Good:    `schemaVersion: "3"` + otherWorkload,
+}
+
+var kitRelation = Rule{
+	ID: string(kitspec.CodeKitRelation), Severity: Error, run: reportConflicts,
+	Summary: "The other kits do not meet requires, integrates or conflicts",
+	Reason:  "sbx fetches no kit to meet a requirement, and refuses to create the sandbox.",
+	Bad:     "schemaVersion: \"3\"\nrequires: [node >= 22]" + otherWorkload + "provides: [node@20.1]",
+	Good:    "schemaVersion: \"3\"\nrequires: [node >= 20]" + otherWorkload + "provides: [node@20.1]",
+}
+
+var kitClash = Rule{
+	ID: string(kitspec.CodeKitClash), Severity: Error, run: reportConflicts,
+	Summary: "Two v3 kits disagree on something that a sandbox has once",
+	Reason:  "In v3 the later kit does not win a file, a variable, a volume or a limit: sbx refuses to create the sandbox.",
+	Bad:     "schemaVersion: \"3\"\n" + cpuLimit + "4}" + otherWorkload + cpuLimit + "2}",
+	Good:    "schemaVersion: \"3\"\n" + cpuLimit + "2}" + otherWorkload + cpuLimit + "2}",
+}
+
+const cpuLimit = "capabilities:\n  - type: " + kitspec.TypeResources + "\n    config: {cpu: "
