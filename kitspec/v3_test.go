@@ -63,15 +63,15 @@ capabilities:
 
 // entries writes one capability on each line, from "port@1 {container: 80}".
 func entries(lines ...string) string {
-	text := "capabilities:\n"
+	text := []string{"capabilities:\n"}
 	for _, line := range lines {
 		name, config, hasConfig := strings.Cut(line, " ")
 		if hasConfig {
 			config = ", config: " + config
 		}
-		text += "  - {type: com.docker.sandbox/" + name + config + "}\n"
+		text = append(text, "  - {type: com.docker.sandbox/"+name+config+"}\n")
 	}
-	return text
+	return strings.Join(text, "")
 }
 
 func folder(namesAndTexts ...string) fstest.MapFS {
@@ -211,10 +211,10 @@ func TestV3Verdicts(t *testing.T) {
 }
 
 func TestV3ReportsEveryProblemAtOnce(t *testing.T) {
-	wantProblems(t, mustLoad(t, specFS("schemaVersion: \"3\"\nkind: sandbox\nsandbox: {}\n"+entries("port@1 {contianer: 80}")), nil),
+	wantProblems(t, mustLoad(t, specFS("schemaVersion: \"3\"\nkind: sandbox\nsandbox: {}\n"+entries("port@1 {contaner: 80}")), nil),
 		"2:7: v3 calls a sandbox kit a workload",
 		`3:1: "sandbox" is a field of v2, which v3 does not have here`,
-		`5:48: unknown field "contianer" in capabilities[0].config`)
+		`5:48: unknown field "contaner" in capabilities[0].config`)
 	wantProblems(t, mustLoad(t, specFS("schemaVersion: \"3\"\nkind: set\n"), nil), "2:7: a set must list its kits")
 }
 

@@ -108,8 +108,8 @@ func (r *reader) declare(command *instructions.ArgCommand, variables scope) {
 			variables[arg.Key] = r.expand(*arg.Value, variables)
 		case isGlobal:
 			variables[arg.Key] = global
-		case !isPlatformArg(arg.Key):
-			variables[arg.Key] = variables[arg.Key] // empty, unless a parent stage set it
+		case !isPlatformArg(arg.Key) && variables[arg.Key] == (value{}):
+			variables[arg.Key] = value{} // declared, so known to be empty
 		}
 	}
 }

@@ -145,7 +145,7 @@ func read(kit *kitspec.Kit) *stage {
 // lineage returns the last stage after the stages that it is built on.
 func (r *reader) lineage(stages []instructions.Stage) (chain []*instructions.Stage) {
 	var wanted string
-	for i := len(stages) - 1; i >= 0; i-- {
+	for i := range slices.Backward(stages) {
 		if s := &stages[i]; chain == nil || s.Name != "" && strings.EqualFold(s.Name, wanted) {
 			chain, wanted = append(chain, s), r.expand(s.BaseName, r.global).text
 		}

@@ -12,16 +12,14 @@ import (
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
 	dockershell "github.com/moby/buildkit/frontend/dockerfile/shell"
 
+	"github.com/cursorkit/cursorkit/internal/recipe"
 	"github.com/cursorkit/cursorkit/internal/shell"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
-const (
-	maxDockerfileWords = 100_000
-	// maxBuildValue bounds a variable, which could otherwise double on every line.
-	maxBuildValue = 1024
-)
+// maxBuildValue bounds the working directory, which could otherwise grow on every line.
+const maxBuildValue = 1024
 
 // A dockerfile is what a build does, with its variables expanded.
 type dockerfile struct {
@@ -124,23 +122,12 @@ func buildOf(k *kitspec.Kit) *kitspec.Build {
 }
 
 func (d *dockerfile) parse(build *kitspec.Build) error {
-	parsed, err := parser.Parse(strings.NewReader(d.file.Text))
+	parsed, err := recipe.Parse(d.file.Text)
 	if err != nil {
 		return err
 	}
-	count := 0
-	for _, instruction := range parsed.AST.Children {
-		for n := instruction; n != nil; n = n.Next {
-			if count++; count > maxDockerfileWords {
-				return parser.WithLocation(errors.New("the file is past the limit of 100,000 words"), instruction.Location())
-			}
-		}
-	}
-	stages, args, err := instructions.Parse(parsed.AST, nil)
-	if err != nil {
-		return err
-	}
-	d.escape, d.lexer = parsed.EscapeToken, dockershell.NewLex(parsed.EscapeToken)
+	stages, args := parsed.Stages, parsed.Args
+	d.escape, d.lexer = parsed.Escape, dockershell.NewLex(parsed.Escape)
 	given, global := &buildScope{}, &buildScope{}
 	for _, arg := range build.Args {
 		given.set(arg.Name, shellText(arg.Text))
@@ -252,19 +239,8 @@ func (d *dockerfile) resolve(s *buildStage, file string) string {
 }
 
 func (d *dockerfile) expand(word string, scope *buildScope) string {
-	if !strings.ContainsAny(word, "$'\"\\`") {
-		return word
-	}
-	for _, reference := range strings.Split(word, "${")[1:] {
-		// Replacing every match can multiply a value's length.
-		if strings.HasPrefix(strings.TrimLeftFunc(reference, func(r rune) bool { return isLetterOrDigit(r) || r == '_' }), "//") {
-			return shell.Unknown
-		}
-	}
-	if len(word) <= maxBuildValue {
-		if value, _, err := d.lexer.ProcessWord(word, scope); err == nil && len(value) <= maxBuildValue {
-			return value
-		}
+	if expanded, ok := recipe.Expand(d.lexer, word, scope); ok {
+		return expanded.Result
 	}
 	return shell.Unknown
 }

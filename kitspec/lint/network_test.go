@@ -51,7 +51,7 @@ func TestNetworkFixes(t *testing.T) {
 func TestUnreadableDockerfiles(t *testing.T) {
 	for want, text := range map[string]string{
 		"1 MiB":         strings.Repeat("#\n", textfile.MaxSize),
-		"100,000 words": "FROM a\n" + strings.Repeat("COPY a b\n", maxDockerfileWords/2),
+		"100,000 words": "FROM a\n" + strings.Repeat("COPY a b\n", 50_000),
 		"UTF-16":        "\xff\xfeF\x00",
 	} {
 		if found := findingsOf(t, "dockerfile-syntax", imageExample+text); len(found) != 1 || !strings.Contains(found[0].Message, want) {
