@@ -140,7 +140,7 @@ func (s *Summary) access(phase kitspec.Phase) (fs facts) {
 
 func (s *Summary) addSandbox(fs *facts, v view) {
 	if !v.blind {
-		fs.addIfSet(areaSandbox, "image", s.Image, false)
+		fs.addIfSet(areaSandbox, "image", onlyIf(!v.published, s.Image), false)
 		fs.addIfSet(areaSandbox, "command", shell.Join(s.Command), false)
 		if !slices.Equal(s.Interactive, s.Command) {
 			fs.addIfSet(areaSandbox, "interactive command", shell.Join(s.Interactive), false)

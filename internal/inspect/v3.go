@@ -24,7 +24,8 @@ type V3 struct {
 	// Recipe is the file that holds the kit's Dockerfile.
 	Recipe string `json:"recipe,omitempty"`
 
-	recipe string // its text, if its author wrote it
+	recipe    string // its text, if its author wrote it
+	published bool
 }
 
 type Capability struct {
@@ -75,7 +76,7 @@ func (s *Summary) addV3(k *kitspec.Kit) {
 // restates that image's config.
 func (s *Summary) Published() {
 	if s.V3 != nil {
-		s.Recipe, s.recipe = "", ""
+		s.Recipe, s.recipe, s.Image, s.published = "", "", "", true
 	}
 }
 

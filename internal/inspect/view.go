@@ -22,6 +22,8 @@ type view struct {
 	phased bool
 	// recipes is set if both kits have one, and blind if a workload's is missing.
 	recipes, blind bool
+	// published is set if a kit is itself an image, and does not say what it was built from.
+	published bool
 }
 
 func viewOf(a, b *Summary) view {
@@ -31,8 +33,9 @@ func viewOf(a, b *Summary) view {
 	v.phased = v.mixed && !v.idle || either((*Summary).namesInstallPhase)
 	v.recipes = !either(func(s *Summary) bool { return s.V3 == nil || s.recipe == "" })
 	v.blind = either(func(s *Summary) bool {
-		return s.V3 != nil && s.Kind != kitspec.KindMixin && s.Recipe == "" && s.Image == ""
+		return s.V3 != nil && s.Kind != kitspec.KindMixin && s.Recipe == "" && !s.published
 	})
+	v.published = either(func(s *Summary) bool { return s.V3 != nil && s.published })
 	return v
 }
 

@@ -60,6 +60,9 @@ func Lint(src *source.Source, kit *kitspec.Kit, opts Options) []lint.Finding {
 		in.Dockerfile = dockerfile
 	}
 	findings := applySeverities(slices.Concat(mixed, lint.Run(in), shadowedSpec(src, kit)), settings.Severities(src.Dir))
+	if kit.V3 != nil && src.Kind == source.OCI {
+		findings = slices.DeleteFunc(findings, isAboutTheBuild)
+	}
 	if errors.Is(err, textfile.ErrTooLarge) {
 		findings = append(findings, lint.Finding{
 			Kit: src.Label, Span: startOf(dockerfile.Path),

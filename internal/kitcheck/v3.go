@@ -26,6 +26,12 @@ func byGrammar(src *source.Source, kit *kitspec.Kit, companions []*kitspec.Kit) 
 	return fitting, mixed
 }
 
+// isAboutTheBuild picks the findings that mean nothing for a published kit,
+// whose recipe only restates its config and whose build arguments are spent.
+func isAboutTheBuild(f lint.Finding) bool {
+	return strings.HasPrefix(f.Rule, "dockerfile-") || f.Rule == "unused-arg"
+}
+
 // CheckPolicy fails if a kit's Network is not all that it says about hosts.
 func CheckPolicy(kit *kitspec.Kit) error {
 	if kit.V3 == nil {

@@ -78,6 +78,11 @@ func restate(config ocispec.ImageConfig) []byte {
 			recipe = fmt.Appendf(recipe, "ENV %s=\"%s\"\n", name, escape(value))
 		}
 	}
+	for _, setting := range [][2]string{{"USER", config.User}, {"WORKDIR", config.WorkingDir}} {
+		if setting[1] != "" {
+			recipe = fmt.Appendf(recipe, "%s %s\n", setting[0], escape(setting[1]))
+		}
+	}
 	add := func(instruction string, argv []string) {
 		if len(argv) > 0 {
 			list, _ := json.Marshal(argv)
