@@ -47,8 +47,7 @@ func Lint(src *source.Source, kit *kitspec.Kit, opts Options) []lint.Finding {
 			return append(Lint(src, kit, opts), settingsFindings(src, err)...)
 		}
 	}
-	with, mixed := byGrammar(src, kit, opts.With)
-	in := lint.Input{Kit: kit, Ref: src.Label, Agent: opts.Agent, With: with, Dir: dirName(src, kit.Name.Value), Registries: settings.Registries}
+	in := lint.Input{Kit: kit, Ref: src.Label, Agent: opts.Agent, With: opts.With, Dir: dirName(src, kit.Name.Value), Registries: settings.Registries}
 	if data, err := textfile.Read(src.FS, "README.md"); err == nil {
 		in.README = &lint.File{Path: beside(kit, "README.md"), Data: data}
 	}
@@ -59,7 +58,7 @@ func Lint(src *source.Source, kit *kitspec.Kit, opts Options) []lint.Finding {
 	if err == nil {
 		in.Dockerfile = dockerfile
 	}
-	findings := applySeverities(slices.Concat(mixed, lint.Run(in), shadowedSpec(src, kit)), settings.Severities(src.Dir))
+	findings := applySeverities(append(lint.Run(in), shadowedSpec(src, kit)...), settings.Severities(src.Dir))
 	if kit.V3 != nil && src.Kind == source.OCI {
 		findings = slices.DeleteFunc(findings, isAboutTheBuild)
 	}

@@ -5,26 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/kitspec"
 	"github.com/cursorkit/cursorkit/kitspec/lint"
 )
-
-// byGrammar keeps the companions that can share a sandbox with the kit, and reports the others.
-func byGrammar(src *source.Source, kit *kitspec.Kit, companions []*kitspec.Kit) (fitting []*kitspec.Kit, mixed []lint.Finding) {
-	for _, other := range companions {
-		if (other.V3 == nil) == (kit.V3 == nil) {
-			fitting = append(fitting, other)
-		} else if kit.Kind.IsSet() {
-			mixed = append(mixed, lint.Finding{
-				Kit: src.Label, Span: startOf(kit.Path), Rule: string(kitspec.CodeBaseAgent), Severity: lint.Error,
-				Message: fmt.Sprintf("this v%s kit cannot share a sandbox with %s, which is v%s", kit.SchemaVersion.Value, other.Path, other.SchemaVersion.Value),
-				Help:    `A sandbox is all v3, or has no v3 kit. Move the older kit with "cursorkit migrate --to 3".`,
-			})
-		}
-	}
-	return fitting, mixed
-}
 
 // isAboutTheBuild picks the findings that mean nothing for a published kit,
 // whose recipe only restates its config and whose build arguments are spent.

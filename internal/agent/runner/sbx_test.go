@@ -31,6 +31,7 @@ func TestSbxCommandLines(t *testing.T) {
 	kitPath, _ := filepath.Abs(kit)
 	workspace := t.TempDir()
 	mixin := filepath.Dir(testrig.WriteFile(t, t.TempDir()+"/spec.yaml", "schemaVersion: \"2\"\nkind: mixin\nname: extra\n"))
+	descriptor := testrig.WriteFile(t, t.TempDir()+"/extra.yaml", "schemaVersion: \"3\"\nkind: mixin\n")
 	for name, tc := range map[string]struct {
 		version       string
 		opts          Options
@@ -43,6 +44,7 @@ func TestSbxCommandLines(t *testing.T) {
 		"kit":          {"1.0.0", Options{Kit: kit}, "-p", "run --name box " + kitPath + " . -- -p", "run --name box -- -p"},
 		"kit, old":     {"0.40.0", Options{Kit: kit}, "-p", "run --name box --kit " + kitPath + " cursor . -- -p", "run --name box -- -p"},
 		"mixin":        {"", Options{Kit: mixin}, "-p", "run --name box --kit " + mixin + " cursor . -- -p", "run --name box -- -p"},
+		"v3":           {"0.51.0", Options{Kit: descriptor}, "-p", "run --name box --kit " + filepath.Dir(descriptor) + " cursor . -- -p", "run --name box -- -p"},
 		"uses no tool": {"0.32.0", Options{}, "status", "run --name box cursor . -- status", "run box -- status"},
 		"bare word": {"0.32.0", Options{Agent: "Codex"}, "exec go", "run --name box codex . -- exec --dangerously-bypass-approvals-and-sandbox go",
 			"run box -- exec --dangerously-bypass-approvals-and-sandbox go"},
