@@ -1,5 +1,11 @@
 package lint
 
+import (
+	"slices"
+
+	"github.com/cursorkit/cursorkit/internal/shell"
+)
+
 var dockerfilePipe = Rule{
 	ID: "dockerfile-pipe", Severity: Warning, run: checkDockerfilePipes,
 	Summary: "A RUN line hides a failed download",
@@ -14,6 +20,12 @@ func checkDockerfilePipes(p *pass) {
 	}
 	for _, run := range p.image.dockerfile.runs {
 		for _, hidden := range run.HiddenDownloadFailures() {
+			// v3 recipes compare the installed version with the one that the kit provides.
+			if p.isV3() && slices.ContainsFunc(run.Commands, func(c *shell.Command) bool {
+				return c.Start > hidden.Into.End && c.Errexit && !c.Tolerated && hasArg(c, "--version")
+			}) {
+				continue
+			}
 			help := "Download to a file, then run that."
 			if hidden.Piped {
 				help = `Put SHELL ["/bin/bash", "-o", "pipefail", "-c"] above it, or download to a file first.`
