@@ -49,7 +49,7 @@ var extendsChain = Rule{
 }
 
 var baseAgent = Rule{
-	ID: string(kitspec.CodeBaseAgent), Severity: Error, run: reportConflicts,
+	ID: string(kitspec.CodeBaseAgent), Severity: Error, needs: beforeV3, run: reportConflicts,
 	Summary: "A mixin is used with another agent than it requires",
 	Reason:  "sbx refuses to create the sandbox.",
 	Bad:     "requires: {agent: claude}" + otherSandbox,
@@ -81,7 +81,7 @@ func checkServiceClashes(p *pass) {
 }
 
 var silentOverride = Rule{
-	ID: string(kitspec.CodeOverride), Severity: Warning, run: reportConflicts,
+	ID: string(kitspec.CodeOverride), Severity: Warning, needs: beforeV3, run: reportConflicts,
 	Summary: "Two kits set one variable, file or volume differently",
 	Reason:  "The kit that is applied last wins, and sbx does not say so. A volume that repeats one of its parent's is an error.",
 	Bad:     "environment: {variables: {TZ: UTC}}" + otherMixin + "environment: {variables: {TZ: Europe/Paris}}",
@@ -107,7 +107,7 @@ var schemaMix = Rule{
 }
 
 var kitRelation = Rule{
-	ID: string(kitspec.CodeKitRelation), Severity: Error, run: reportConflicts,
+	ID: string(kitspec.CodeKitRelation), Severity: Error, needs: onlyV3, run: reportConflicts,
 	Summary: "The other kits do not meet requires, integrates or conflicts",
 	Reason:  "sbx fetches no kit to meet a requirement, and refuses to create the sandbox.",
 	Bad:     "schemaVersion: \"3\"\nrequires: [node >= 22]" + otherWorkload + "provides: [node@20.1]",
@@ -115,7 +115,7 @@ var kitRelation = Rule{
 }
 
 var kitClash = Rule{
-	ID: string(kitspec.CodeKitClash), Severity: Error, run: reportConflicts,
+	ID: string(kitspec.CodeKitClash), Severity: Error, needs: onlyV3, run: reportConflicts,
 	Summary: "Two v3 kits disagree on something that a sandbox has once",
 	Reason:  "In v3 the later kit does not win a file, a variable, a volume or a limit: sbx refuses to create the sandbox.",
 	Bad:     "schemaVersion: \"3\"\n" + cpuLimit + "4}" + otherWorkload + cpuLimit + "2}",

@@ -33,7 +33,7 @@ func checkCursorHTTP1(p *pass) {
 		return pathKey(f.Path) == config || (p.lacksRecipe() || isOpenEnded(f.Path)) && path.Base(f.Path.Value) == cursorConfigName
 	})
 	if i < 0 {
-		if p.kit.Extends.Value == "" && !(p.isV3() && p.image.mentions(cursorConfigName)) {
+		if p.kit.Extends.Value == "" && (!p.isV3() || !p.image.mentions(cursorConfigName)) {
 			p.report(p.kit.Setup.Head(), pin+" there, with onlyIfMissing.", "setup.files does not write %s", config)
 		}
 		return

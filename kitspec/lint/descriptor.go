@@ -53,5 +53,5 @@ func isGrouped(entry *yamltext.Node) bool { return entry == nil || entry.Parent.
 
 // isInComment reports whether the descriptor is the "# kit:" block of its recipe.
 func (p *pass) isInComment() bool {
-	return p.isV3() && p.kit.V3.Recipe != nil && p.kit.V3.Recipe.Path == p.kit.Path && !p.kit.V3.Recipe.Inline.IsSet()
+	return p.isV3() && p.kit.V3.InComment
 }

@@ -28,11 +28,12 @@ type imageFacts struct {
 func readImageFacts(p *pass) *imageFacts {
 	f := &imageFacts{}
 	image := p.composed.Sandbox.Image.Value
-	if p.isV3() && (image == "" || p.composed.Kind.Value == kitspec.KindMixin) { // a mixin's FROM is not where it runs
+	switch {
+	case p.isV3() && (image == "" || p.composed.Kind.Value == kitspec.KindMixin): // a mixin's FROM is not where it runs
 		f.template = p.composed.Kind.Value == kitspec.KindMixin
-	} else if image == "" { // a mixin, or a child of a built-in agent
+	case image == "": // a mixin, or a child of a built-in agent
 		f.template = !strings.Contains(p.kit.Extends.Value, "/")
-	} else {
+	default:
 		f.base, _ = parseImageName(image)
 		f.template = f.base.isTemplate()
 	}

@@ -39,7 +39,7 @@ func checkInstallOrder(p *pass) {
 			}
 			for _, file := range filesNeeded(c) {
 				name := path.Clean(c.Resolve(file).Text)
-				if by, isLater := later[name]; isLater && !(p.isV3() && c.Tolerated) { // a volume may have kept it
+				if by, isLater := later[name]; isLater && (!p.isV3() || !c.Tolerated) { // a volume may have kept it
 					p.report(s.span(file.Range), p.either("Move the file to files/home/, or", "COPY the file in the recipe, or move")+" the command to a startup step.",
 						"%s does not exist yet: %s is written after the install steps", showPath(name), by)
 					delete(later, name)

@@ -85,14 +85,16 @@ func (p *pass) allowEdits(hosts ...string) []yamltext.Edit {
 	if !p.isV3() {
 		return node(p.kit.Loc).Append([]string{"permissions", "network", "allow"}, items...)
 	}
-	const policy = sandboxCapability + "network-policy@1"
+	const policy = kitspec.TypeNetworkPolicy
 	phase := string(p.network.phase)
 	for _, c := range p.kit.V3.Capabilities {
-		if entry := entryOf(c.Type.Loc); c.Type.Value == policy && isGrouped(entry) {
-			return nil // the group may be left out, or be the wrong one
-		} else if c.Type.Value == policy {
+		if !oneOf(c.Type.Value, policy, kitspec.TypeNetworkPolicy2) {
+			continue
+		}
+		if entry := entryOf(c.Type.Loc); !isGrouped(entry) {
 			return entry.Append([]string{"config", phase, "allow"}, items...)
 		}
+		return nil // the group may be left out, or be the wrong one
 	}
 	return node(p.kit.Loc).Append([]string{"capabilities"}, "{type: "+policy+", config: {"+phase+": {allow: ["+strings.Join(items, ", ")+"]}}}")
 }
@@ -100,10 +102,16 @@ func (p *pass) allowEdits(hosts ...string) []yamltext.Edit {
 // editableEntry returns an entry's YAML if a fix may change it, and nil otherwise.
 func (p *pass) editableEntry(entry kitspec.Text) *yamltext.Node {
 	n := node(entry.Loc)
-	if p.isV1Spec() || n == nil || n.Shared() || entryHasArgument(n) {
+	if p.isV1Spec() || n == nil || n.Shared() || entryHasArgument(n) || isInHTTPRule(entry) {
 		return nil
 	}
 	return n
+}
+
+// isInHTTPRule reports whether a host of network-policy@2 is listed with methods or paths.
+func isInHTTPRule(entry kitspec.Text) bool {
+	n := node(entry.Loc)
+	return n != nil && n.Parent != nil && n.Parent.Key != nil && n.Parent.Key.Value == "hosts"
 }
 
 func entryHasArgument(n *yamltext.Node) bool {

@@ -21,6 +21,9 @@ func checkNetworkDuplicates(p *pass) {
 		}
 		first := make(map[netpolicy.Pattern]kitspec.Loc, len(list.entries))
 		for entry, pattern := range list.live {
+			if isInHTTPRule(entry) {
+				continue
+			}
 			earlier, repeated := first[pattern]
 			if !repeated {
 				first[pattern] = entry.Loc

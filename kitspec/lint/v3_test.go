@@ -72,6 +72,7 @@ func TestEachRuleFiresOnItsMigratedExample(t *testing.T) {
 		"credential-mechanism": "migrate drops the credential",
 		"startup-race":         "a hook without background holds up the start",
 		"name-clash":           "kits clash by what they provide, and these mixins provide nothing",
+		"schema-mix":           "its example is half v3 already",
 		"service-name":         "migrate drops the credential",
 		"not-executable":       "the file is in the build's context, which lint does not read",
 	}
@@ -135,6 +136,7 @@ func TestFixesEditTheRightPartOfADescriptor(t *testing.T) {
 	)
 	for _, c := range []struct{ rule, spec, files, want string }{
 		{"network-phase", policy + "      runtime: {allow: [a.example.com]}\n" + hook, "", "      install:\n        allow:\n          - a.example.com\n" + lifecycleEntry},
+		{"setup-host", strings.Replace(policy, "@1", "@2", 1) + "      install: {allow: [example.org]}\n" + hook, "", "[example.org, a.example.com]"},
 		{"setup-host", hook, "", "network-policy@1, config: {install: {allow: [a.example.com]}}}\n"},
 		{"network-near-miss", policy + "      runtime: {allow: [\"*.example.com\"]}\n", recipeExample + "FROM scratch\nENV URL=https://example.com\n", `["*.example.com", example.com]`},
 		{"hook-env", hook + "          env: [A]\n", "", "env: [A, USER]"},
