@@ -29,3 +29,20 @@ func TestAPackedKitCanOnlyBePreviewed(t *testing.T) {
 		t.Errorf("%v: %s", err, &out)
 	}
 }
+
+func TestTheCursorKitConvertsWithNothingLeft(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{"kits/cursor", "images/cursor"} {
+		if err := os.CopyFS(filepath.Join(dir, name), os.DirFS(filepath.Join("..", "..", name))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	kit := filepath.Join(dir, "kits", "cursor")
+	var out bytes.Buffer
+	if err := newApp(&out, &out).Run([]string{"cursorkit", "migrate", "--to", "3", kit}); err != nil || !strings.HasSuffix(out.String(), "Nothing needs a person.\n") {
+		t.Fatalf("%v: %s", err, &out)
+	}
+	if err := newApp(&out, &out).Run([]string{"cursorkit", "lint", "--strict", filepath.Join(kit, "cursor.yaml")}); err != nil {
+		t.Errorf("%v: %s", err, &out)
+	}
+}

@@ -8,8 +8,7 @@ import (
 	"strings"
 	"testing/fstest"
 
-	"github.com/moby/buildkit/frontend/dockerfile/parser"
-
+	"github.com/cursorkit/cursorkit/internal/recipe"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
@@ -18,7 +17,7 @@ func (c *converter) verify() error {
 	fsys := fstest.MapFS{c.Descriptor.Name: {Data: c.Descriptor.Data}}
 	if c.Recipe.Data != nil {
 		fsys[c.Recipe.Name] = &fstest.MapFile{Data: c.Recipe.Data}
-		if _, err := parser.Parse(strings.NewReader(string(c.Recipe.Data))); err != nil {
+		if _, err := recipe.Parse(string(c.Recipe.Data)); err != nil {
 			return fmt.Errorf("its recipe would not parse: %w", err)
 		}
 	}
