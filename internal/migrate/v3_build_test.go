@@ -35,12 +35,12 @@ environment: {variables: {ODD: 'say "$5\day"', LEVEL: "at ${{ kit.args.level }}"
 			t.Chdir(dir)
 			testrig.WriteFile(t, "spec.yaml", "schemaVersion: \"2\"\nkind: "+kind+"\n"+start+rest)
 			want := map[string]string{
-				"home": "755 0:0 ", "usr": "755 0:0 ", "usr/share/heron-workspace/NOTES.md": "644 1000:1000 x",
+				"home": "755 0:0 ", "usr": "755 0:0 ", "usr/share/heron-workspace/[id].md": "644 1000:1000 x",
 				"home/agent/.local/bin/run": "755 1000:1000 x", "home/agent/.secret": "600 1000:1000 x", "home/agent/link": "600 1000:1000 x",
-				`home/agent/it's [$odd] "x"/a*`: "644 1000:1000 x", "home/agent/.local/bin": "755 1000:1000 ",
+				`home/agent/it's $odd "x"/a`: "644 1000:1000 x", "home/agent/.local/bin": "755 1000:1000 ",
 				"home/agent": "755 1000:1000 ",
 			}
-			for name, mode := range map[string]os.FileMode{"home/.local/bin/run": 0o755, "home/.secret": 0o600, `home/it's [$odd] "x"/a*`: 0o644, "workspace/NOTES.md": 0o644} {
+			for name, mode := range map[string]os.FileMode{"home/.local/bin/run": 0o755, "home/.secret": 0o600, `home/it's $odd "x"/a`: 0o644, "workspace/[id].md": 0o644} {
 				check(t, os.Chmod(testrig.WriteFile(t, filepath.Join(dir, "files", name), "x"), mode))
 			}
 			check(t, os.Symlink(".secret", "files/home/link"))

@@ -77,13 +77,17 @@ func (c *converter) copies(files []kitspec.File, destination string) (lines []st
 	for _, file := range files {
 		info, err := fs.Lstat(c.FS, file.Path)
 		isWhole = isWhole && err == nil && info.Mode().IsRegular() // a link is followed only if it is named
-		pattern := strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(file.Path)
-		byDir[path.Dir(file.Name)] = append(byDir[path.Dir(file.Name)], c.escapePath(pattern))
+		byDir[path.Dir(file.Name)] = append(byDir[path.Dir(file.Name)], c.escapePath(file.Path))
 	}
 	others := slices.DeleteFunc(slices.Clone(c.Kit.Files), func(file kitspec.File) bool { return file.Target != files[0].Target })
+	// COPY takes these for a pattern, and finds nothing if they are escaped.
+	odd := slices.IndexFunc(files, func(file kitspec.File) bool { return strings.ContainsAny(file.Path, `*?[\`) || !fitsRecipe(file.Path) })
 	// Copying a tree would give the image's own directories the modes of the kit's.
-	if isWhole && len(others) == len(files) && (destination != agentHome || len(byDir) > maxCopies) {
+	if isWhole && len(others) == len(files) && (destination != agentHome || len(byDir) > maxCopies || odd >= 0) {
 		return []string{instruction + tree + " " + destination + "/"}
+	}
+	if odd >= 0 {
+		c.refuseAt(lineOf(c.shown(files[odd].Path), 1), "COPY cannot name this file, and %s cannot be copied whole, because of a link or a volume: rename the file", tree)
 	}
 	for _, dir := range slices.Sorted(maps.Keys(byDir)) {
 		for sources := range slices.Chunk(byDir[dir], 100) {
@@ -103,9 +107,6 @@ func (c *converter) escapePath(name string) string {
 // checkFile looks for what COPY does not do as sbx did.
 func (c *converter) checkFile(file kitspec.File) {
 	name := c.shown(file.Path)
-	if !fitsRecipe(file.Path) || strings.Contains(file.Path, `\`) {
-		c.refuseAt(lineOf(name, 1), "a Dockerfile cannot name this file: rename it")
-	}
 	content, err := file.Open()
 	if err != nil {
 		c.refuseAt(lineOf(name, 1), "%v", err)
