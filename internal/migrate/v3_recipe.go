@@ -184,17 +184,17 @@ func (c *converter) launchThroughShell() (entrypoint, command []string) {
 			c.refuse(s.Command[0].Loc, "CMD cannot refer to an argument: move the reference to the entrypoint, or write the value out")
 		}
 	}
-	script := "exec"
+	script := []string{"exec"}
 	for _, arg := range argv {
-		script += " " + c.expand(arg, func(text string) string {
+		script = append(script, c.expand(arg, func(text string) string {
 			if text == "" && c.argsIn(arg) != nil {
 				return ""
 			}
 			return words.Shell([]string{text})
-		}, func(name string) string { return `"$` + c.args.env[name] + `"` })
+		}, func(name string) string { return `"$` + c.args.env[name] + `"` }))
 	}
 	c.note(place(c.root.Get("sandbox")), "the agent starts through sh, which puts in the arguments that its command line refers to")
-	return []string{"/bin/sh", "-c", script + ` "$@"`, "sh"}, command
+	return []string{"/bin/sh", "-c", strings.Join(script, " ") + ` "$@"`, "sh"}, command
 }
 
 func jsonList(items []string) string {
