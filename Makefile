@@ -2,13 +2,14 @@
 
 BIN ?= bin/cursorkit
 DIST ?= dist
+# This drops a Markdown library that is never called and slows every start.
+TAGS := urfave_cli_no_docs
 export CGO_ENABLED := 0
 
-.PHONY: build hello demo test bench docs lint cross clean
+.PHONY: build hello demo test bench docs lint race cross snapshot clean
 
-# The tag drops a Markdown library that is never called and slows every start.
 build:
-	go build -tags urfave_cli_no_docs -o $(BIN) ./cmd/cursorkit
+	go build -tags $(TAGS) -o $(BIN) ./cmd/cursorkit
 
 # The example kit's program, for each platform of its image.
 hello:
@@ -38,12 +39,23 @@ lint:
 	go vet ./...
 	golangci-lint run ./...
 	actionlint
+	goreleaser check
 	shellcheck .ci/run .github/*.sh cmd/cursorkit/completion/cursorkit.bash
 	go mod tidy -diff
 
+# e2e is left out: its work is done by programs that are built without the detector.
+race: export CGO_ENABLED := 1
+race:
+	go test -race $(TESTFLAGS) ./cmd/... ./internal/... ./kits/... ./kitspec/... ./schema/...
+
 cross:
-	GOOS=darwin GOARCH=arm64 go build ./...
-	GOOS=windows GOARCH=amd64 go build ./...
+	for os in linux darwin windows; do for arch in amd64 arm64; do \
+		GOOS=$$os GOARCH=$$arch go build -trimpath -tags $(TAGS) ./... || exit; \
+	done; done
+
+# The release archives, in bin/release.
+snapshot:
+	goreleaser release --snapshot --clean
 
 clean:
 	rm -rf bin dist examples/hello/bin

@@ -1,0 +1,209 @@
+//go:build unix
+
+// Package install gets cursorkit in each way that a stranger can, and uses it outside the checkout.
+package install
+
+import (
+	"archive/zip"
+	"crypto/sha256"
+	"debug/buildinfo"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cursorkit/cursorkit/internal/proc"
+	"github.com/cursorkit/cursorkit/internal/testrig"
+)
+
+const (
+	checkout = "../.."
+	module   = "github.com/cursorkit/cursorkit"
+	tag      = "v1.2.3"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func run(t *testing.T, dir string, env []string, program string, args ...string) string {
+	t.Helper()
+	env = append([]string{"GOPROXY=off", "GOWORK=off", "GOFLAGS=-buildvcs=auto", "CGO_ENABLED=0"}, env...)
+	out, err := proc.Cmd{Name: program, Args: args, Dir: dir, Env: env}.Output(t.Context())
+	if err != nil {
+		t.Fatalf("%s %q: %v\n%s", program, args, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+// clone returns a clone of a repository that holds the checkout's files as they are now. Its one
+// commit is a release of cursorkit and of a kit.
+func clone(t *testing.T) string {
+	t.Helper()
+	testrig.Need(t, "git")
+	origin, dir := t.TempDir(), filepath.Join(t.TempDir(), "cursorkit")
+	for _, name := range []string{"cmd", "internal", "kits", "kitspec", "schema"} {
+		must(t, os.CopyFS(filepath.Join(origin, name), os.DirFS(filepath.Join(checkout, name))))
+	}
+	for _, name := range []string{".gitattributes", ".gitignore", ".goreleaser.yaml", "LICENSE", "README.md", "go.mod", "go.sum"} {
+		testrig.WriteFile(t, filepath.Join(origin, name), read(t, checkout, name))
+	}
+	testrig.Commit(t, origin)
+	testrig.Git(t, origin, "tag", tag)
+	testrig.Git(t, origin, "tag", "cursor/v9.0.0")
+	testrig.Git(t, origin, "clone", "file://"+origin, dir)
+	return dir
+}
+
+func read(t *testing.T, path ...string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(path...))
+	must(t, err)
+	return string(data)
+}
+
+func wantVersion(t *testing.T, program, want string) {
+	t.Helper()
+	if got := run(t, "", nil, program, "--version"); got != "cursorkit version "+want {
+		t.Errorf("--version printed %q, want %s", got, want)
+	}
+}
+
+// doMainJob lints the Cursor kit, builds its image, publishes both and reads them back, with
+// nothing of the checkout but a copy of the kit.
+func doMainJob(t *testing.T, program string) {
+	t.Helper()
+	registry, dir := testrig.MemoryRegistry(t), t.TempDir()
+	for _, name := range []string{"kits/cursor", "images/cursor"} {
+		must(t, os.CopyFS(filepath.Join(dir, name), os.DirFS(filepath.Join(checkout, name))))
+	}
+	base := registry.Push(t, "base:latest", testrig.BaseImage(t))
+	env := append(testrig.NoEngines(t), "HOME="+t.TempDir(), "XDG_CACHE_HOME="+t.TempDir())
+	run(t, dir, env, program, "publish", "kits/cursor", "--to", registry.Host+"/team", "--tag", "first",
+		"--build-arg", "BASE_IMAGE="+base, "--build-arg", "CURSOR_DOWNLOAD_URL="+testrig.CursorDownloads(t))
+	published := registry.Host + "/team/cursor-kit:first"
+	run(t, dir, env, program, "verify", published)
+	if summary := run(t, dir, env, program, "inspect", published); !strings.Contains(summary, registry.Host+"/team/cursor-image") {
+		t.Errorf("the published kit does not name its image:\n%s", summary)
+	}
+	run(t, dir, env, program, "init", "--template", "cursor", "mine")
+	run(t, dir, env, program, "lint", "--strict", "mine")
+}
+
+func TestGoInstallInAClone(t *testing.T) {
+	source, bin := clone(t), t.TempDir()
+	program := filepath.Join(bin, "cursorkit")
+	install := func(dir string) {
+		run(t, dir, []string{"GOBIN=" + bin}, "go", "install", "-trimpath", "-tags=urfave_cli_no_docs", "./cmd/cursorkit")
+	}
+	install(source)
+	wantVersion(t, program, tag)
+
+	t.Run("from a source tarball", func(t *testing.T) {
+		testrig.Need(t, "tar")
+		unpacked := t.TempDir()
+		testrig.Git(t, source, "archive", "-o", filepath.Join(unpacked, "source.tar"), "HEAD")
+		run(t, unpacked, nil, "tar", "-xf", "source.tar")
+		install(unpacked)
+		wantVersion(t, program, tag)
+	})
+
+	testrig.WriteFile(t, filepath.Join(source, "README.md"), "changed")
+	install(source)
+	wantVersion(t, program, tag+"+dirty")
+	must(t, os.RemoveAll(source))
+	doMainJob(t, program)
+}
+
+func TestSnapshotArchives(t *testing.T) {
+	testrig.Need(t, "goreleaser", "tar")
+	source := clone(t)
+	run(t, source, nil, "goreleaser", "release", "--snapshot", "--clean")
+	release := filepath.Join(source, "bin", "release")
+	var metadata struct{ Version string }
+	must(t, json.Unmarshal([]byte(read(t, release, "metadata.json")), &metadata))
+	checksums, native := read(t, release, "checksums.txt"), ""
+
+	for _, goos := range []string{"linux", "darwin", "windows"} {
+		for _, goarch := range []string{"amd64", "arm64"} {
+			name, program, dir := fmt.Sprintf("cursorkit_%s_%s_%s", metadata.Version, goos, goarch), "cursorkit", t.TempDir()
+			if goos == "windows" {
+				name, program = name+".zip", program+".exe"
+				archive, err := zip.OpenReader(filepath.Join(release, name))
+				must(t, err)
+				must(t, os.CopyFS(dir, archive))
+				must(t, archive.Close())
+			} else {
+				name += ".tar.gz"
+				run(t, dir, nil, "tar", "-xzf", filepath.Join(release, name))
+			}
+			if line := fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(read(t, release, name))), name); !strings.Contains(checksums, line) {
+				t.Errorf("checksums.txt lacks %q", line)
+			}
+			if !strings.Contains(read(t, dir, "LICENSE"), "Apache License") {
+				t.Errorf("%s lacks the licence", name)
+			}
+			if scripts, _ := fs.Glob(os.DirFS(dir), "completions/cursorkit.*"); len(scripts) != 4 {
+				t.Errorf("%s has the completions %q, want one for each of four shells", name, scripts)
+			}
+			info, err := buildinfo.ReadFile(filepath.Join(dir, program))
+			must(t, err)
+			wantPlatform := "GOARCH=" + goarch + "\nbuild\tGOOS=" + goos
+			if !strings.Contains(info.String(), wantPlatform) {
+				t.Errorf("%s holds a program for another platform:\n%s", name, info)
+			}
+			if goos == runtime.GOOS && goarch == runtime.GOARCH {
+				native = filepath.Join(dir, program)
+			}
+		}
+	}
+	must(t, os.RemoveAll(source))
+	wantVersion(t, native, "v"+metadata.Version)
+	doMainJob(t, native)
+}
+
+func TestAnotherModuleImportsKitspecAlone(t *testing.T) {
+	dir := t.TempDir()
+	ours, err := filepath.Abs(checkout)
+	must(t, err)
+	// With our requirements, it builds from the module cache.
+	goMod := strings.Replace(read(t, checkout, "go.mod"), module, "example.com/user", 1)
+	testrig.WriteFile(t, filepath.Join(dir, "go.mod"), fmt.Sprintf("%s\nrequire %s v0.0.0\nreplace %[2]s => %q\n", goMod, module, ours))
+	testrig.WriteFile(t, filepath.Join(dir, "go.sum"), read(t, checkout, "go.sum"))
+	testrig.WriteFile(t, filepath.Join(dir, "main.go"), `package main
+
+import (
+	"fmt"
+	"os"
+
+	"`+module+`/kitspec"
+	"`+module+`/kitspec/cursor"
+)
+
+func main() {
+	kit, _ := kitspec.Load(os.DirFS(os.Args[1]), kitspec.Options{})
+	fmt.Println(kit.Name.Value, kit.Err(), cursor.Slug("/my/project"))
+}
+`)
+	if got := run(t, dir, nil, "go", "run", ".", filepath.Join(ours, "kits", "cursor")); got != "cursor <nil> my-project" {
+		t.Errorf("the program printed %q", got)
+	}
+	// Tests count, since go mod tidy fetches what the tests of an imported package need.
+	modules := strings.Fields(run(t, dir, nil, "go", "list", "-deps", "-test", "-f", "{{with .Module}}{{.Path}}{{end}}", module+"/kitspec", module+"/kitspec/cursor", module+"/kitspec/netpolicy"))
+	slices.Sort(modules)
+	for _, path := range slices.Compact(modules) {
+		for _, heavy := range []string{"oras.land/", "/go-containerregistry", "/moby/", "/containerd/", "/opencontainers/", "/docker/cli"} {
+			if strings.Contains(path, heavy) {
+				t.Errorf("importing kitspec pulls in %s", path)
+			}
+		}
+	}
+}
