@@ -169,9 +169,9 @@ func (c *Conversation) restart(ctx context.Context, running *link, old, next Sta
 			again = c.launch(context.WithoutCancel(ctx), old)
 		}
 		if again == nil {
-			return &Error{codeOf(err), fmt.Sprintf("the policy is still %s, as the agent did not restart under %s: %v", old.Policy, next.Policy, err)}
+			return &Error{CodeOf(err), fmt.Sprintf("the policy is still %s, as the agent did not restart under %s: %v", old.Policy, next.Policy, err)}
 		}
-		c.stop(&Error{codeOf(again), fmt.Sprintf("the agent restarted neither under %s nor under %s: %v", next.Policy, old.Policy, again)})
+		c.stop(&Error{CodeOf(again), fmt.Sprintf("the agent restarted neither under %s nor under %s: %v", next.Policy, old.Policy, again)})
 	}
 	return context.Cause(c.life)
 }

@@ -1,5 +1,7 @@
 package acp
 
+import "errors"
+
 // An Error is a failure that has an exit code of its own. Its message names the cure.
 type Error struct {
 	Code    Code   `json:"code"`
@@ -11,7 +13,7 @@ func (e *Error) Error() string { return e.Message }
 // A Code is the exit code of an acp command.
 type Code int
 
-// The codes. Any error that is not an Error is Failed.
+// The codes.
 const (
 	Failed      Code = 1 // set-up or the agent failed
 	NoDaemon    Code = 3 // none runs under that name, or it died
@@ -19,3 +21,11 @@ const (
 	TimedOut    Code = 5 // the turn was cancelled for it, or a command got no answer
 	Busy        Code = 6 // a turn is in progress, or the session is running or starting
 )
+
+// CodeOf returns the code of the Error in err, or Failed.
+func CodeOf(err error) Code {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure.Code
+	}
+	return Failed
+}

@@ -115,10 +115,3 @@ func lateFailure(text string) *Error {
 	cure := `If the model is blocked, choose another with "cursorkit acp set-model".`
 	return cmp.Or(failureIn("\n\n"+text), &Error{Failed, fmt.Sprintf("the agent spoke after the turn had ended: %s\n%s", clean(abridge(text)), cure)})
 }
-
-func codeOf(err error) Code {
-	if failure, ok := errors.AsType[*Error](err); ok {
-		return failure.Code
-	}
-	return Failed
-}

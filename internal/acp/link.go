@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 
 	"github.com/cursorkit/cursorkit/internal/agent"
 	"github.com/cursorkit/cursorkit/internal/agent/runner"
+	"github.com/cursorkit/cursorkit/internal/proc"
 )
 
 const (
@@ -42,12 +44,11 @@ type link struct {
 	// exited is closed once all that the agent started has ended, and its last line is handled.
 	exited chan struct{}
 	err    error
-	// noise is the end of what the agent printed that is not protocol.
-	noise tail
+	noise  noise
 }
 
 func startLink(ctx context.Context, r runner.Runner, args []string, handle func(*message) (any, *sdk.RequestError)) *link {
-	l := &link{handle: handle, exited: make(chan struct{})}
+	l := &link{handle: handle, exited: make(chan struct{}), noise: noise{end: proc.Tail{Limit: 4 << 10}}}
 	l.input.changed.L, l.lines = &l.input.mu, agent.Lines(l.receive)
 	ctx, l.stop = context.WithCancelCause(ctx)
 	var replies *io.PipeReader
@@ -196,29 +197,25 @@ func (o *outbox) close() {
 	o.changed.Broadcast()
 }
 
-// A tail keeps the last lines written to it.
-type tail struct {
-	mu   sync.Mutex
-	kept []byte
-	cut  bool
+// noise is the end of what the agent printed that is not protocol.
+type noise struct {
+	mu  sync.Mutex
+	end proc.Tail
 }
 
-func (t *tail) Write(data []byte) (int, error) {
-	const limit = 4 << 10
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.cut = t.cut || len(t.kept)+len(data) > limit
-	t.kept = append(t.kept, data[max(0, len(data)-limit):]...)
-	t.kept = t.kept[max(0, len(t.kept)-limit):]
-	return len(data), nil
+func (n *noise) Write(data []byte) (int, error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.end.Write(data)
 }
 
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.cut {
+func (n *noise) String() string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	text := n.end.String()
+	if n.end.Cut() {
 		// Half of a secret would get past the mask.
-		return string(t.kept[bytes.IndexAny(t.kept, " \n")+1:])
+		return text[strings.IndexAny(text, " \n")+1:]
 	}
-	return string(t.kept)
+	return text
 }

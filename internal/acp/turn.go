@@ -118,7 +118,7 @@ func (t *turn) canceller() Canceller {
 		return ByPolicy
 	case t.ctx.Err() == nil:
 		return ByAgent
-	case codeOf(context.Cause(t.ctx)) == TimedOut:
+	case CodeOf(context.Cause(t.ctx)) == TimedOut:
 		return ByTimeout
 	}
 	return ByClient

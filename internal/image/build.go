@@ -32,7 +32,7 @@ type Request struct {
 // Result is a built image and what went into it.
 type Result struct {
 	Index     v1.ImageIndex
-	Builder   string  // the Name of the builder that made it
+	Builder   string  // "native", or the name of the engine
 	Bases     []Input // images named by FROM or COPY --from, sorted
 	Downloads []Input // URLs fetched by ADD, sorted, without any login or query
 }
@@ -43,25 +43,19 @@ type Input struct {
 	Digest v1.Hash
 }
 
-// Builder turns a Dockerfile into an index with one image per platform.
+// A builder turns a Dockerfile into an index with one image per platform.
 // It takes a Request with its defaults filled in.
-type Builder interface {
-	Name() string
+type builder interface {
 	Build(ctx context.Context, req Request) (*Result, error)
-}
-
-// DefaultPlatforms returns the platforms built when a Request names none.
-func DefaultPlatforms() []v1.Platform {
-	return []v1.Platform{{OS: "linux", Architecture: "amd64"}, {OS: "linux", Architecture: "arm64"}}
 }
 
 // Build builds req with the named builder: "native", an engine, or "" or "auto" for
 // the native builder and then an engine if the Dockerfile turns out to need one.
 // Base layers in the result are fetched lazily, under ctx.
-func Build(ctx context.Context, client *registry.Client, builder string, req Request) (*Result, error) {
+func Build(ctx context.Context, client *registry.Client, name string, req Request) (*Result, error) {
 	req = req.withDefaults()
-	if builder != "" && builder != "auto" && builder != nativeName {
-		engine, err := findEngine(builder, client)
+	if name != "" && name != "auto" && name != nativeName {
+		engine, err := findEngine(name, client)
 		if err != nil {
 			return nil, err
 		}
@@ -71,7 +65,7 @@ func Build(ctx context.Context, client *registry.Client, builder string, req Req
 	if !native.NeedsEngine(reason) {
 		return result, reason
 	}
-	if builder == nativeName {
+	if name == nativeName {
 		return nil, fmt.Errorf("%w; leave out --builder native to use one", reason)
 	}
 	engine, err := findEngine("", client)
@@ -102,14 +96,12 @@ const nativeName = "native"
 
 type nativeBuilder struct{ client *registry.Client }
 
-func (nativeBuilder) Name() string { return nativeName }
-
 func (b nativeBuilder) Build(ctx context.Context, req Request) (*Result, error) {
 	built, err := native.Build(ctx, b.client, native.Options(req))
 	if err != nil {
 		return nil, err
 	}
-	return &Result{Index: built.Index, Builder: b.Name(), Bases: sortedInputs(built.Bases), Downloads: sortedInputs(built.Downloads)}, nil
+	return &Result{Index: built.Index, Builder: nativeName, Bases: sortedInputs(built.Bases), Downloads: sortedInputs(built.Downloads)}, nil
 }
 
 func sortedInputs(digests map[string]v1.Hash) []Input {

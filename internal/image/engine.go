@@ -12,8 +12,6 @@ import (
 	"strings"
 	"time"
 
-	v1 "github.com/google/go-containerregistry/pkg/v1"
-
 	"github.com/cursorkit/cursorkit/internal/proc"
 	"github.com/cursorkit/cursorkit/internal/registry"
 )
@@ -41,7 +39,7 @@ type engineJob struct {
 }
 
 // findEngine returns a builder for the named engine or, given "", for the first usable one.
-func findEngine(name string, client *registry.Client) (Builder, error) {
+func findEngine(name string, client *registry.Client) (builder, error) {
 	// Setting BUILDKIT_HOST is a choice, so buildctl goes first.
 	engines := []engine{buildctlEngine{}, buildxEngine{}, buildahEngine("buildah"), buildahEngine("podman")}
 	if name != "" {
@@ -65,14 +63,6 @@ func findEngine(name string, client *registry.Client) (Builder, error) {
 type engineBuilder struct {
 	candidates []engine
 	client     *registry.Client
-}
-
-// Name is "engine" while there is a choice; the Result names the one that was used.
-func (b *engineBuilder) Name() string {
-	if len(b.candidates) > 1 {
-		return "engine"
-	}
-	return b.candidates[0].name()
 }
 
 func (b *engineBuilder) Build(ctx context.Context, req Request) (*Result, error) {
@@ -128,7 +118,7 @@ func withEngineCure(err error) error {
 	switch {
 	case strings.Contains(output, "exec format error"):
 		return fmt.Errorf("%w\nRUN needs an emulator for another CPU. Install QEMU (Debian's qemu-user-static, or "+
-			"docker/setup-qemu-action on GitHub), or build only for this machine with --platform %s", err, thisPlatform())
+			"docker/setup-qemu-action on GitHub), or build only for this machine with --platform %s", err, ThisPlatform())
 	case strings.Contains(output, "unknown flag: --unpack"), strings.Contains(output, "unknown flag: unpack"):
 		return fmt.Errorf("%w\nADD --unpack needs BuildKit 0.23 or later. Upgrade it, or start the Dockerfile with \"# syntax=docker/dockerfile:1\"", err)
 	case strings.Contains(output, "short-name"):
@@ -157,16 +147,8 @@ func (j *engineJob) buildArgs(flag, prefix string) []string {
 
 func (j *engineJob) epoch() string { return fmt.Sprint(j.Created.Unix()) }
 
-func enginePlatformList(platforms []v1.Platform) string {
-	names := make([]string, len(platforms))
-	for i, p := range platforms {
-		names[i] = p.String()
-	}
-	return strings.Join(names, ",")
-}
-
-// csvField quotes a value for a flag that an engine splits at commas.
-func csvField(value string) string {
+// CSVField quotes a value for a flag that an engine splits at commas.
+func CSVField(value string) string {
 	if !strings.ContainsAny(value, `,"`) {
 		return value
 	}

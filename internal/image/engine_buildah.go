@@ -60,7 +60,7 @@ func (e buildahEngine) build(ctx context.Context, job *engineJob) ([]string, err
 
 func (e buildahEngine) buildFlags(ctx context.Context, job *engineJob) ([]string, error) {
 	// In its OCI format buildah ignores SHELL, and with it a Dockerfile's pipefail.
-	args := append([]string{"build", "--format", "docker", "--identity-label=false", "--file", csvField(job.Dockerfile)}, job.buildArgs("--build-arg", "")...)
+	args := append([]string{"build", "--format", "docker", "--identity-label=false", "--file", CSVField(job.Dockerfile)}, job.buildArgs("--build-arg", "")...)
 	help, err := askEngine(ctx, e.name(), "build", "--help")
 	if err != nil {
 		return nil, err

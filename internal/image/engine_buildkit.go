@@ -37,7 +37,7 @@ func (buildctlEngine) build(ctx context.Context, job *engineJob) ([]string, erro
 		"--local", "context=" + job.Context,
 		"--local", "dockerfile=" + filepath.Dir(job.Dockerfile),
 		"--opt", "filename=" + filepath.Base(job.Dockerfile),
-		"--opt", "platform=" + enginePlatformList(job.Platforms),
+		"--opt", "platform=" + strings.Join(PlatformNames(job.Platforms), ","),
 		"--output", buildkitOutput(job.dir),
 	}, job.buildArgs("--opt", "build-arg:")...)
 	if job.Target != "" {
@@ -95,7 +95,7 @@ func (buildxEngine) build(ctx context.Context, job *engineJob) ([]string, error)
 	args := append([]string{
 		"buildx", "build", "--progress", "plain", "--provenance=false",
 		"--file", job.Dockerfile,
-		"--platform", enginePlatformList(job.Platforms),
+		"--platform", strings.Join(PlatformNames(job.Platforms), ","),
 		"--output", buildkitOutput(job.dir),
 	}, job.buildArgs("--build-arg", "")...)
 	if job.Target != "" {
@@ -109,5 +109,5 @@ func (buildxEngine) build(ctx context.Context, job *engineJob) ([]string, error)
 
 // buildkitOutput asks for a layout in dir, with no file newer than SOURCE_DATE_EPOCH.
 func buildkitOutput(dir string) string {
-	return "type=oci,tar=false,rewrite-timestamp=true," + csvField("dest="+dir)
+	return "type=oci,tar=false,rewrite-timestamp=true," + CSVField("dest="+dir)
 }

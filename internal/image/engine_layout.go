@@ -2,7 +2,6 @@ package image
 
 import (
 	"fmt"
-	"runtime"
 
 	"github.com/containerd/platforms"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -70,6 +69,3 @@ func imageWithPlatform(index v1.ImageIndex, want v1.Platform) (v1.Image, error) 
 	}
 	return nil, nil
 }
-
-// thisPlatform is what containers on this machine run: Linux, in a virtual machine if need be.
-func thisPlatform() v1.Platform { return v1.Platform{OS: "linux", Architecture: runtime.GOARCH} }

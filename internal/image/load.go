@@ -20,12 +20,12 @@ func Load(ctx context.Context, index v1.ImageIndex, tag string) (string, error) 
 	if err != nil {
 		return "", fmt.Errorf("cannot load an image as %q: give a name of the form NAME[:TAG], in lower case and with no digest", tag)
 	}
-	img, err := imageWithPlatform(index, thisPlatform())
+	img, err := imageWithPlatform(index, ThisPlatform())
 	if err != nil {
 		return "", err
 	}
 	if img == nil {
-		return "", fmt.Errorf("cannot load %s: it was not built for this machine; add %s to --platform", tag, thisPlatform())
+		return "", fmt.Errorf("cannot load %s: it was not built for this machine; add %s to --platform", tag, ThisPlatform())
 	}
 	store, err := findImageStore(ctx)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/environ"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
@@ -14,10 +15,8 @@ import (
 const systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 func (t *target) imagePath() string {
-	for _, variable := range slices.Backward(t.config.Config.Env) {
-		if value, ok := strings.CutPrefix(variable, "PATH="); ok {
-			return value
-		}
+	if path, set := environ.Lookup(t.config.Config.Env, "PATH"); set {
+		return path
 	}
 	return systemPath
 }

@@ -8,8 +8,6 @@ import (
 	"io"
 	"os/exec"
 	"runtime"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -17,6 +15,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
+	"github.com/cursorkit/cursorkit/internal/environ"
 	"github.com/cursorkit/cursorkit/internal/proc"
 )
 
@@ -89,10 +88,8 @@ func (e Engine) searchPath(ctx context.Context, image string) (string, error) {
 	if err := json.Unmarshal(out, &env); err != nil {
 		return "", fmt.Errorf("%s describes %s in a way that cannot be read", e, image)
 	}
-	for _, pair := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(pair, "PATH="); ok {
-			return value, nil
-		}
+	if path, set := environ.Lookup(env, "PATH"); set {
+		return path, nil
 	}
 	return stockPath, nil
 }

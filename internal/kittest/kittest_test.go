@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/cursorkit/cursorkit/internal/egress"
+	"github.com/cursorkit/cursorkit/internal/proc"
 	"github.com/cursorkit/cursorkit/internal/testrig"
 	"github.com/cursorkit/cursorkit/kitspec"
 	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
@@ -130,12 +131,12 @@ func TestChanges(t *testing.T) {
 }
 
 func TestEndlessOutputKeepsItsEnd(t *testing.T) {
-	var o output
+	o := proc.Tail{Limit: maxOutput}
 	for range 40 {
 		_, _ = o.Write([]byte(strings.Repeat("line\n", 100_000)))
 	}
 	_, _ = o.Write([]byte("last"))
-	if got := o.String(); len(got) > 2*maxOutput || !strings.HasPrefix(got, "[earlier output was dropped]\nline\n") || !strings.HasSuffix(got, "last") {
+	if got := outputText(&o); len(got) > 2*maxOutput || !strings.HasPrefix(got, "[earlier output was dropped]\nline\n") || !strings.HasSuffix(got, "last") {
 		t.Errorf("got %d bytes, from %.40q", len(got), got)
 	}
 }

@@ -1,7 +1,6 @@
 package kittest
 
 import (
-	"bytes"
 	"regexp"
 	"strings"
 	"sync"
@@ -11,27 +10,16 @@ import (
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
-const maxOutput = 8 << 20
+const maxOutput = 16 << 20
 
-// output keeps what a step prints, or the end of it if there is no end to it.
-type output struct {
-	data []byte
-	cut  bool
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	if o.data = append(o.data, p...); len(o.data) > 2*maxOutput {
-		o.data, o.cut = append(o.data[:0], o.data[len(o.data)-maxOutput:]...), true
-	}
-	return len(p), nil
-}
-
-func (o *output) String() string {
-	if !o.cut {
-		return string(o.data)
+// outputText returns what a step printed, or the end of it if that was too much.
+func outputText(end *proc.Tail) string {
+	text := end.String()
+	if !end.Cut() {
+		return text
 	}
 	// The rest of a line may be the rest of a secret.
-	return "[earlier output was dropped]\n" + string(o.data[bytes.IndexByte(o.data, '\n')+1:])
+	return "[earlier output was dropped]\n" + text[strings.IndexByte(text, '\n')+1:]
 }
 
 var escapeSequence = sync.OnceValue(func() *regexp.Regexp {

@@ -38,7 +38,7 @@ type job struct {
 	// These may be read once done is closed.
 	err     error
 	seconds float64
-	output  output
+	output  proc.Tail
 }
 
 func (t *trial) run(ctx context.Context) error {
@@ -200,7 +200,7 @@ func (t *trial) add(step Step) { t.result.Steps = append(t.result.Steps, step) }
 func (t *trial) launch(ctx context.Context, step Step, cmd proc.Cmd) *job {
 	t.opts.Progress(step.Name + ": " + step.Description)
 	ctx, cancel := context.WithCancel(ctx)
-	j := &job{index: len(t.result.Steps), cancel: cancel, done: make(chan struct{})}
+	j := &job{index: len(t.result.Steps), cancel: cancel, done: make(chan struct{}), output: proc.Tail{Limit: maxOutput}}
 	t.add(step)
 	cmd.Stderr, cmd.MergeOutput, cmd.Grace = &j.output, true, time.Second
 	began, leave := time.Now(), t.traffic.enter(step.Name)
@@ -232,7 +232,7 @@ func (t *trial) record(j *job) *Step {
 	step := &t.result.Steps[j.index]
 	step.Status, step.Seconds = Passed, j.seconds
 	if j.err != nil {
-		step.Status, step.Message, step.Output = Failed, j.err.Error(), presentable(t.kit, j.output.String())
+		step.Status, step.Message, step.Output = Failed, j.err.Error(), presentable(t.kit, outputText(&j.output))
 		if exit, ok := errors.AsType[*proc.ExitError](j.err); ok {
 			step.Message = exit.Status
 		}

@@ -8,6 +8,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"github.com/cursorkit/cursorkit/internal/words"
 )
 
 // A history is the file of one iteration. It is written as the output comes, so
@@ -42,7 +44,7 @@ func (h *history) add(text string) {
 
 func (h *history) close() error {
 	if err := cmp.Or(h.err, h.file.Close()); err != nil {
-		return fileError("write", h.name, err)
+		return words.Cannot("write", h.name, err)
 	}
 	return nil
 }

@@ -63,7 +63,7 @@ func (l *loop) iterate(ctx context.Context) *stop {
 		}
 	} else {
 		l.tell("%s", outcome.Failure.Message)
-		l.feedback = append(l.feedback, "It was cut short ("+l.masker.mask(outcome.Failure.Message)+"). Look for work that it left uncommitted.")
+		l.feedback = append(l.feedback, "It was cut short ("+l.masker.Mask(outcome.Failure.Message)+"). Look for work that it left uncommitted.")
 	}
 	return l.pace(ctx, progressed, outcome.Failure)
 }

@@ -65,7 +65,7 @@ type loop struct {
 	project       *project
 	runner, shell runner.Runner
 	shellFlag     string
-	masker        masker
+	masker        agent.Masker
 	status        Status
 
 	firstHead, head   string
@@ -81,7 +81,7 @@ type loop struct {
 // Run runs a loop to its end. When it returns, nothing that it started is left running.
 func Run(ctx context.Context, opts Options) Summary {
 	opts.Runner.Agent, opts.Runner.Notify = opts.Agent, opts.Notify
-	masker := newMasker(append(os.Environ(), keyVariables(opts.Args)...))
+	masker := agent.NewMasker(append(os.Environ(), keyVariables(opts.Args)...))
 	l := &loop{Options: opts, masker: masker, status: Status{Started: time.Now(), MaxIterations: opts.MaxIterations}}
 	var err error
 	if l.project, err = openProject(opts.Runner.Workspace); err != nil {
@@ -173,7 +173,7 @@ func (l *loop) closeRunners() {
 }
 
 func (l *loop) tell(format string, args ...any) {
-	l.Notify(l.masker.mask(fmt.Sprintf(format, args...)))
+	l.Notify(l.masker.Mask(fmt.Sprintf(format, args...)))
 }
 
 func (l *loop) show(activity string) {

@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/cursorkit/cursorkit/internal/textfile"
+	"github.com/cursorkit/cursorkit/internal/words"
 )
 
 const (
@@ -35,7 +36,7 @@ type project struct {
 func openProject(dir string) (*project, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return nil, fileError("open", dir, err)
+		return nil, words.Cannot("open", dir, err)
 	}
 	return &project{dir, root}, nil
 }
@@ -53,21 +54,14 @@ func FindProject(dir string) string {
 	}
 }
 
-func fileError(action, name string, err error) error {
-	if path, ok := errors.AsType[*fs.PathError](err); ok {
-		err = path.Err
-	}
-	return fmt.Errorf("cannot %s %s: %w", action, name, err)
-}
-
 func (p *project) read(name string) (*textfile.File, error) {
 	data, err := textfile.Read(p.root.FS(), name)
 	if err != nil {
-		return nil, fileError("read", name, err)
+		return nil, words.Cannot("read", name, err)
 	}
 	file, err := textfile.Decode(name, data)
 	if err != nil {
-		return nil, fileError("read", name, err)
+		return nil, words.Cannot("read", name, err)
 	}
 	return file, nil
 }
@@ -125,18 +119,18 @@ func (p *project) create(name, text string) (bool, error) {
 	_, err = f.WriteString(text)
 	if err = errors.Join(err, f.Close()); err != nil {
 		_ = p.root.Remove(name)
-		return false, fileError("write", name, err)
+		return false, words.Cannot("write", name, err)
 	}
 	return true, nil
 }
 
 func (p *project) createFile(name string) (*os.File, error) {
 	if err := p.root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-		return nil, errors.New(fileError("make", filepath.Dir(name), err).Error()) // not the file's fs.ErrExist
+		return nil, errors.New(words.Cannot("make", filepath.Dir(name), err).Error()) // not the file's fs.ErrExist
 	}
 	f, err := p.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
-		return nil, fileError("write", name, err)
+		return nil, words.Cannot("write", name, err)
 	}
 	return f, nil
 }
@@ -165,7 +159,7 @@ func (p *project) lock() (*flock.Flock, error) {
 		}
 	}
 	if err != nil {
-		return nil, fileError("lock", p.dir, err)
+		return nil, words.Cannot("lock", p.dir, err)
 	}
 	if !held {
 		return nil, nil

@@ -2,37 +2,14 @@ package loop
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/agent"
 	"github.com/cursorkit/cursorkit/internal/secret"
 )
 
 // longestPiece is how much of a line is held back, so that a secret is seen whole.
 const longestPiece = 256 << 10
-
-// A masker hides what looks like a secret, and the values of our own secret variables.
-type masker []string
-
-func newMasker(environ []string) masker {
-	var m masker
-	for _, pair := range environ {
-		if name, value, _ := strings.Cut(pair, "="); len(value) >= 8 && value[0] != '/' && secret.IsName(name) {
-			m = append(m, value)
-		}
-	}
-	slices.SortFunc(m, func(a, b string) int { return len(b) - len(a) }) // one may hold another
-	return m
-}
-
-func (m masker) mask(text string) string {
-	for _, value := range m {
-		if strings.Contains(text, value) {
-			text = strings.ReplaceAll(text, value, strings.Repeat("*", len(value)))
-		}
-	}
-	return secret.Mask(text)
-}
 
 type escapeState int
 
@@ -46,7 +23,7 @@ const (
 // A scrubber takes one stream of output and passes it on in lines, without escape codes or
 // secrets. A very long line comes in pieces, and only the last ends in a newline.
 type scrubber struct {
-	masker masker
+	masker agent.Masker
 	emit   func(piece string)
 
 	pending []byte
@@ -121,7 +98,7 @@ func (s *scrubber) pass(n int) {
 	} else {
 		s.inKey = strings.HasSuffix(body, "PRIVATE KEY-----") && strings.Contains(body, "-----BEGIN") && !strings.Contains(body, "-----END")
 	}
-	s.emit(s.masker.mask(piece))
+	s.emit(s.masker.Mask(piece))
 }
 
 // flush passes on a last line that has no ending.
@@ -130,19 +107,6 @@ func (s *scrubber) flush() {
 		_, _ = s.Write([]byte{'\n'})
 	}
 }
-
-// A tail keeps the end of a stream.
-type tail struct{ kept []byte }
-
-const tailSize = 64 << 10
-
-func (t *tail) add(text string) {
-	if t.kept = append(t.kept, text...); len(t.kept) > 2*tailSize {
-		t.kept = t.kept[:copy(t.kept, t.kept[len(t.kept)-tailSize:])]
-	}
-}
-
-func (t *tail) String() string { return string(t.kept) }
 
 func withoutEscapes(text string) string {
 	if !strings.Contains(text, "\x1b") {

@@ -6,6 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/cursorkit/cursorkit/internal/agent"
 	"github.com/cursorkit/cursorkit/internal/testrig/seeded"
 )
 
@@ -13,7 +14,7 @@ const ownKey = "plain-words-4-a-key"
 
 func scrubbed(text string, chunk int) (out string, longest int) {
 	var all strings.Builder
-	s := scrubber{masker: newMasker([]string{"CURSOR_API_KEY=" + ownKey, "USER=somebody-else"}), emit: func(piece string) {
+	s := scrubber{masker: agent.NewMasker([]string{"CURSOR_API_KEY=" + ownKey, "USER=somebody-else"}), emit: func(piece string) {
 		all.WriteString(piece)
 		longest = max(longest, len(piece))
 	}}

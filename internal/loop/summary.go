@@ -77,7 +77,7 @@ type TaskSummary struct {
 func (l *loop) summarize(ctx context.Context, end *stop) Summary {
 	passing := idsOf(l.tasks, true)
 	s := Summary{
-		Ending: end.ending, ExitCode: end.ending.ExitCode(), Message: l.masker.mask(end.message),
+		Ending: end.ending, ExitCode: end.ending.ExitCode(), Message: l.masker.Mask(end.message),
 		Iterations: l.spent, Seconds: time.Since(l.status.Started).Round(time.Millisecond).Seconds(), Usage: l.status.Usage,
 		Commits: []Commit{}, History: append([]string{}, l.histories...),
 		Tasks: TaskSummary{
@@ -90,7 +90,7 @@ func (l *loop) summarize(ctx context.Context, end *stop) Summary {
 		s.Commits = l.project.commitsSince(ctx, l.firstHead)
 	}
 	for i := range s.Commits {
-		s.Commits[i].Subject = l.masker.mask(s.Commits[i].Subject)
+		s.Commits[i].Subject = l.masker.Mask(s.Commits[i].Subject)
 	}
 	return s
 }

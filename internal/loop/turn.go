@@ -15,7 +15,7 @@ import (
 type recorder struct {
 	runner  agent.Runner
 	args    []string
-	masker  masker
+	masker  agent.Masker
 	history *history
 	watch   func(piece string) // called for one piece at a time
 }
@@ -115,7 +115,7 @@ func (l *loop) showActivity(event agent.Event) {
 	default:
 	}
 	if text, _, _ = strings.Cut(strings.TrimSpace(text), "\n"); text != "" {
-		l.status.Activity = l.masker.mask(withoutEscapes(text[:min(len(text), enough)]))
+		l.status.Activity = l.masker.Mask(withoutEscapes(text[:min(len(text), enough)]))
 		l.OnStatus(l.status)
 	}
 }

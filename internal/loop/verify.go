@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/agent/runner"
+	"github.com/cursorkit/cursorkit/internal/proc"
 	"github.com/cursorkit/cursorkit/internal/words"
 )
 
@@ -35,7 +36,7 @@ func someOf(ids []string) string {
 // verify runs the user's check where the agent runs: the agent can edit the
 // Makefile or the tests behind it, so anywhere else would be a way out of its sandbox.
 func (l *loop) verify(ctx context.Context, h *history) (objection, output string, err error) {
-	l.status.Activity = "verify: " + l.masker.mask(l.Verify)
+	l.status.Activity = "verify: " + l.masker.Mask(l.Verify)
 	l.OnStatus(l.status)
 	h.add("\n--- " + l.status.Activity + "\n")
 	running := ctx
@@ -44,10 +45,10 @@ func (l *loop) verify(ctx context.Context, h *history) (objection, output string
 		running, cancel = context.WithTimeout(ctx, l.VerifyTimeout)
 		defer cancel()
 	}
-	var end tail
-	code, err := recorder{l.shell, []string{l.shellFlag, l.Verify}, l.masker, h, end.add}.
+	end := proc.Tail{Limit: 8 << 10} // for the next prompt
+	code, err := recorder{l.shell, []string{l.shellFlag, l.Verify}, l.masker, h, func(piece string) { _, _ = io.WriteString(&end, piece) }}.
 		Run(running, runner.Invocation{Stdin: strings.NewReader(""), Stdout: io.Discard, Stderr: io.Discard, Grace: grace})
-	check := "the check `" + l.masker.mask(l.Verify) + "`"
+	check := "the check `" + l.masker.Mask(l.Verify) + "`"
 	switch {
 	case ctx.Err() != nil:
 		return "", "", context.Cause(ctx)
@@ -58,7 +59,5 @@ func (l *loop) verify(ctx context.Context, h *history) (objection, output string
 	case code != 0:
 		objection = fmt.Sprintf("%s exited with code %d", check, code)
 	}
-	const forPrompt = 8 << 10
-	output = end.String()
-	return objection, strings.ToValidUTF8(strings.TrimSpace(output[max(len(output)-forPrompt, 0):]), ""), nil
+	return objection, strings.ToValidUTF8(strings.TrimSpace(end.String()), ""), nil
 }

@@ -57,10 +57,11 @@ func runTree(ctx context.Context, cmd *exec.Cmd, grace time.Duration) (code int,
 	if err := cmd.Wait(); cmd.ProcessState == nil {
 		return 0, err
 	}
-	return exitCode(cmd.ProcessState.Sys().(syscall.WaitStatus)), nil
+	return ExitCode(cmd.ProcessState.Sys().(syscall.WaitStatus)), nil
 }
 
-func exitCode(status syscall.WaitStatus) int {
+// ExitCode is a shell's: 128 plus the number for a signal.
+func ExitCode(status syscall.WaitStatus) int {
 	if status.Signaled() {
 		return 128 + int(status.Signal())
 	}
@@ -119,12 +120,6 @@ func keep(argv []string, grace time.Duration) int {
 	}
 }
 
-// A process is a row of the system's process table. Its start tells it from a later one with the same id.
-type process struct {
-	pid, parent, group int
-	start              int64
-}
-
 // A tree is all that descends from the keeper.
 type tree struct {
 	leader int
@@ -157,7 +152,7 @@ func (t *tree) alive() bool {
 		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
 		switch {
 		case pid == t.leader && t.code < 0:
-			t.code = exitCode(status)
+			t.code = ExitCode(status)
 		case pid > 0 || errors.Is(err, syscall.EINTR):
 		case adoptsOrphans:
 			return err == nil

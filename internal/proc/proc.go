@@ -82,7 +82,7 @@ type Process struct {
 // Start starts the program, which runs until it exits, ctx ends or Stop is called.
 func (c Cmd) Start(ctx context.Context) (*Process, error) {
 	ctx, stop := context.WithCancel(ctx)
-	var stderr tail
+	stderr := Tail{Limit: tailBytes}
 	cmd := exec.CommandContext(ctx, c.Name, c.Args...)
 	cmd.Dir = c.Dir
 	cmd.Env = append(cmd.Environ(), c.Env...)
@@ -119,7 +119,7 @@ func (c Cmd) Start(ctx context.Context) (*Process, error) {
 			killGroup(cmd)
 			p.err = context.Cause(ctx)
 		case failed:
-			p.err = &ExitError{Name: filepath.Base(c.Name), Code: exit.ExitCode(), Status: exit.String(), Stderr: stderr.String()}
+			p.err = &ExitError{Name: filepath.Base(c.Name), Code: exit.ExitCode(), Status: exit.String(), Stderr: stderr.lastLines()}
 		case errors.Is(err, exec.ErrWaitDelay):
 			// It succeeded and left a daemon holding its output, as ssh's ControlPersist does.
 		case err != nil:

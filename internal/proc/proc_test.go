@@ -96,12 +96,12 @@ func TestCancel(t *testing.T) {
 
 func TestTailIsTheEndOfTheStream(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
-		var got tail
+		got := Tail{Limit: tailBytes}
 		var all strings.Builder
 		for i, size := range rapid.SliceOfN(rapid.IntRange(0, 2*tailBytes), 0, 6).Draw(t, "sizes") {
 			_, _ = io.WriteString(io.MultiWriter(&got, &all), strings.Repeat(string(rune('a'+i)), size))
 		}
-		if want := all.String()[max(0, all.Len()-tailBytes):]; string(got.kept) != want {
+		if want := all.String()[max(0, all.Len()-tailBytes):]; got.String() != want || got.Cut() != (all.Len() > tailBytes) {
 			t.Fatalf("kept %d bytes that are not the last %d", len(got.kept), len(want))
 		}
 	})

@@ -10,18 +10,27 @@ const (
 	tailLines = 25
 )
 
-// tail keeps the end of what is written to it.
-type tail struct{ kept []byte }
+// A Tail keeps the last Limit bytes written to it.
+type Tail struct {
+	Limit int
+	kept  []byte
+	cut   bool
+}
 
-func (t *tail) Write(p []byte) (int, error) {
-	t.kept = append(t.kept, p[max(0, len(p)-tailBytes):]...)
-	t.kept = t.kept[max(0, len(t.kept)-tailBytes):]
+func (t *Tail) Write(p []byte) (int, error) {
+	t.cut = t.cut || len(t.kept)+len(p) > t.Limit
+	t.kept = append(t.kept, p[max(0, len(p)-t.Limit):]...)
+	t.kept = t.kept[max(0, len(t.kept)-t.Limit):]
 	return len(p), nil
 }
 
-// String returns the last lines.
-func (t *tail) String() string {
-	lines := strings.Split(strings.TrimSpace(Printable(string(t.kept))), "\n")
+func (t *Tail) String() string { return string(t.kept) }
+
+// Cut reports whether anything was dropped, in which case the text may start in the middle of a secret.
+func (t *Tail) Cut() bool { return t.cut }
+
+func (t *Tail) lastLines() string {
+	lines := strings.Split(strings.TrimSpace(Printable(t.String())), "\n")
 	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
 }
 

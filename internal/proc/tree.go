@@ -41,7 +41,7 @@ func (c Cmd) RunTree(ctx context.Context) (code int, err error) {
 	cmd.Dir = c.Dir
 	cmd.Env = append(cmd.Environ(), c.Env...)
 
-	var stderr tail
+	stderr := Tail{Limit: tailBytes}
 	var p pipes
 	err = p.connect(cmd, c.Stdin, cmp.Or(c.Stdout, io.Discard), io.MultiWriter(&stderr, cmp.Or(c.Stderr, io.Discard)))
 	if err == nil {
@@ -54,7 +54,7 @@ func (c Cmd) RunTree(ctx context.Context) (code int, err error) {
 	case ctx.Err() != nil:
 		return code, context.Cause(ctx)
 	case code != 0:
-		return code, &ExitError{Name: filepath.Base(c.Name), Code: code, Status: fmt.Sprint("exit status ", code), Stderr: stderr.String()}
+		return code, &ExitError{Name: filepath.Base(c.Name), Code: code, Status: fmt.Sprint("exit status ", code), Stderr: stderr.lastLines()}
 	}
 	return 0, nil
 }

@@ -71,7 +71,7 @@ func (p *publication) imageFacts(ctx context.Context) (provenance.Facts, error) 
 	platforms, err := platformsOf(p.built.Index)
 	facts := p.sourceFacts(ctx)
 	facts.Builder, facts.Bases, facts.Downloads = p.built.Builder, p.built.Bases, p.built.Downloads
-	facts.Target, facts.BuildArgs, facts.Platforms = p.planned.build.Target, p.planned.build.BuildArgs, platformNames(platforms)
+	facts.Target, facts.BuildArgs, facts.Platforms = p.planned.build.Target, p.planned.build.BuildArgs, image.PlatformNames(platforms)
 	return facts, err
 }
 

@@ -11,10 +11,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/image"
 	"github.com/cursorkit/cursorkit/internal/secret"
-	"github.com/cursorkit/cursorkit/internal/shell"
 	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/internal/store"
+	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
@@ -26,7 +27,7 @@ func Defer(k Kit, opts Options) Outcome {
 		outcome.Error = err.Error()
 		return outcome
 	}
-	outcome.Command = shell.Join(argv)
+	outcome.Command = words.Shell(argv)
 	outcome.Error = "it is a v3 kit, which cursorkit does not publish while v3 is a draft"
 	if k.Spec.Kind.Value == kitspec.KindSet {
 		outcome.Error += ". A set's members must be published first: the build merges them into one workload or mixin"
@@ -77,7 +78,7 @@ func buildxCommand(k Kit, opts Options) ([]string, error) {
 	if opts.To.Local() {
 		// A layout of its own, since BuildKit names images differently.
 		dir := strings.TrimSuffix(strings.TrimPrefix(name, "oci:"), ":"+k.ArtifactName())
-		name, output = k.ArtifactName(), []string{"--output", "type=oci,tar=false," + csvField("dest="+path.Join(filepath.ToSlash(dir), k.ArtifactName()))}
+		name, output = k.ArtifactName(), []string{"--output", "type=oci,tar=false," + image.CSVField("dest="+path.Join(filepath.ToSlash(dir), k.ArtifactName()))}
 	}
 	tags := opts.Tags
 	if opts.isRelease() && !slices.Contains(tags, opts.Release.Tag) {
@@ -92,11 +93,7 @@ func buildxCommand(k Kit, opts Options) ([]string, error) {
 }
 
 func buildxOptions(kit *kitspec.Kit, opts BuildOptions) []string {
-	var platforms []string
-	for _, platform := range opts.Platforms {
-		platforms = append(platforms, platform.String())
-	}
-	argv := []string{"--platform", cmp.Or(strings.Join(platforms, ","), "linux/amd64,linux/arm64")}
+	argv := []string{"--platform", cmp.Or(strings.Join(image.PlatformNames(opts.Platforms), ","), "linux/amd64,linux/arm64")}
 	for _, given := range slices.Sorted(maps.Keys(opts.Args)) {
 		name, value := given, opts.Args[given]
 		// Docker's builder takes an argument under the kit's name for it, not the Dockerfile's.
@@ -113,11 +110,4 @@ func buildxOptions(kit *kitspec.Kit, opts BuildOptions) []string {
 		argv = append(argv, "--target", opts.Target)
 	}
 	return argv
-}
-
-func csvField(text string) string {
-	if strings.ContainsAny(text, `,"`) {
-		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
-	}
-	return text
 }

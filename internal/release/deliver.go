@@ -7,6 +7,7 @@ import (
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"github.com/cursorkit/cursorkit/internal/audit"
+	"github.com/cursorkit/cursorkit/internal/image"
 	"github.com/cursorkit/cursorkit/internal/provenance"
 )
 
@@ -81,11 +82,11 @@ func (p *publication) publishImage(ctx context.Context, ours ocispec.Descriptor)
 		check: func(desc ocispec.Descriptor) error {
 			if p.built == nil || desc.Digest != ours.Digest {
 				platforms, err := p.checkReusedImage(ctx, desc)
-				described.Builder, described.Platforms = "", platformNames(platforms)
+				described.Builder, described.Platforms = "", image.PlatformNames(platforms)
 				return err
 			}
 			platforms, err := platformsOf(p.built.Index)
-			described.Builder, described.Platforms = p.built.Builder, platformNames(platforms)
+			described.Builder, described.Platforms = p.built.Builder, image.PlatformNames(platforms)
 			return err
 		},
 	})

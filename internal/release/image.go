@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -125,7 +124,7 @@ func (p *Publisher) Build(ctx context.Context, k Kit, opts BuildOptions, refs []
 // and gives it to Docker or podman under each of tags.
 func (p *Publisher) Load(ctx context.Context, k Kit, opts BuildOptions, tags []string) (*Image, error) {
 	if len(opts.Platforms) == 0 {
-		opts.Platforms = []v1.Platform{{OS: "linux", Architecture: runtime.GOARCH}}
+		opts.Platforms = []v1.Platform{image.ThisPlatform()}
 	}
 	return p.buildAlone(ctx, k, opts, func(_ job, index v1.ImageIndex) (*Written, error) {
 		for _, tag := range tags {
@@ -158,7 +157,7 @@ func (p *Publisher) buildAlone(ctx context.Context, k Kit, opts BuildOptions, de
 			return err
 		}
 		platforms, err := platformsOf(result.Index)
-		built = &Image{*written, result.Builder, platformNames(platforms)}
+		built = &Image{*written, result.Builder, image.PlatformNames(platforms)}
 		return err
 	})
 	return built, err
@@ -192,11 +191,4 @@ func platformsOf(index v1.ImageIndex) (platforms []v1.Platform, err error) {
 		}
 	}
 	return platforms, nil
-}
-
-func platformNames(platforms []v1.Platform) (names []string) {
-	for _, platform := range platforms {
-		names = append(names, platform.String())
-	}
-	return names
 }

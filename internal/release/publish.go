@@ -175,7 +175,7 @@ func (p *Publisher) imageName(k *plannedKit, opts Options, image ocispec.Descrip
 	return preferred
 }
 
-func (p *publication) rehearse(image ocispec.Descriptor) error {
+func (p *publication) rehearse(built ocispec.Descriptor) error {
 	would := func(t target, desc ocispec.Descriptor) Published {
 		if t.held != nil {
 			p.progress(p.kit, "a real run would reuse %s", t.at(*t.held))
@@ -190,7 +190,7 @@ func (p *publication) rehearse(image ocispec.Descriptor) error {
 		if err != nil {
 			return err
 		}
-		p.outcome.Image = &PublishedImage{would(p.planned.image, image), p.built.Builder, platformNames(platforms)}
+		p.outcome.Image = &PublishedImage{would(p.planned.image, built), p.built.Builder, image.PlatformNames(platforms)}
 	}
 	p.outcome.Artifact, p.outcome.SandboxImage = new(would(p.planned.artifact, p.packed.Descriptor)), p.renamed
 	return nil

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/cursorkit/cursorkit/internal/egress"
+	"github.com/cursorkit/cursorkit/internal/proc"
 	"github.com/cursorkit/cursorkit/internal/sandbox/inner"
 )
 
@@ -93,10 +94,7 @@ func run(ctx context.Context, spec Spec, c Command, abi int) (Result, error) {
 
 	result := Result{Created: l.created()}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		result.ExitCode, err = exit.ExitCode(), nil
-		if status := exit.Sys().(syscall.WaitStatus); status.Signaled() {
-			result.ExitCode = 128 + int(status.Signal())
-		}
+		result.ExitCode, err = proc.ExitCode(exit.Sys().(syscall.WaitStatus)), nil
 	}
 	return result, err
 }

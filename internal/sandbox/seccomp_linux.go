@@ -58,9 +58,6 @@ func seccompFilter(unixSockets bool) []byte {
 			ifAny([]uint32{unix.SYS_SOCKETPAIR}, load(secondArg), code{{Code: unix.BPF_ALU | unix.BPF_AND, K: socketTypeMask}}, ifAny(pairs, allow), deny),
 			allow),
 		answer(unix.SECCOMP_RET_KILL_PROCESS))
-	var out []byte
-	for _, op := range program {
-		out = binary.LittleEndian.AppendUint32(append(binary.LittleEndian.AppendUint16(out, op.Code), op.Jt, op.Jf), op.K)
-	}
+	out, _ := binary.Append(nil, binary.LittleEndian, program) // fails only on a type with no fixed size
 	return out
 }

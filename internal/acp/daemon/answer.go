@@ -21,7 +21,7 @@ func (s *server) answer(ctx context.Context, conn *net.UnixConn) {
 		<-s.session.closed
 		_ = conn.SetWriteDeadline(time.Now().Add(partingWait))
 	})()
-	out := newOutbox(conn)
+	out := &outbox{to: conn}
 	var req request
 	var r reply
 	var err error

@@ -16,6 +16,7 @@ import (
 
 	"github.com/cursorkit/cursorkit/internal/acp"
 	"github.com/cursorkit/cursorkit/internal/acp/state"
+	"github.com/cursorkit/cursorkit/internal/words"
 )
 
 // A daemon claims its name twice: in the runtime directory, and beside the record, in case the
@@ -55,7 +56,7 @@ func probe(dir string) (*holder, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, bare(err))
+		return nil, words.Cannot("read", path, err)
 	}
 	defer f.Close()
 	pid, held, err := lockHolder(f)
@@ -128,7 +129,7 @@ func take(ctx context.Context, dir, runtime string, p phase) (_ *claim, err erro
 		return h != nil && h.phase != stopping
 	})
 	if err != nil {
-		return nil, fmt.Errorf("cannot lock %s: %w", c.lock.Path(), bare(err))
+		return nil, words.Cannot("lock", c.lock.Path(), err)
 	} else if !locked {
 		return nil, errTaken
 	}
@@ -147,7 +148,7 @@ func take(ctx context.Context, dir, runtime string, p phase) (_ *claim, err erro
 		err = cmp.Or(err, c.holder.Truncate(int64(len(text))), holdLock(c.holder))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot write %s: %w", path, bare(err))
+		return nil, words.Cannot("write", path, err)
 	}
 	return c, nil
 }

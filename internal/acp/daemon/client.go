@@ -61,7 +61,7 @@ func Status(ctx context.Context, name string) (Info, error) {
 	if unread != nil && !errors.Is(unread, fs.ErrNotExist) {
 		info.Problem = unread.Error()
 	}
-	if h != nil && (err == nil || onWire(err).Code != acp.NoDaemon) {
+	if h != nil && (err == nil || acp.CodeOf(err) != acp.NoDaemon) {
 		info.PID, info.Starting, info.Running = h.pid, h.phase == starting, h.phase != starting
 		if err != nil {
 			info.Problem = err.Error()
@@ -98,7 +98,7 @@ func Sessions(ctx context.Context) ([]Info, error) {
 		slots <- struct{}{}
 		asking.Go(func() {
 			info, err := Status(ctx, name)
-			if err != nil && onWire(err).Code != acp.NoDaemon {
+			if err != nil && acp.CodeOf(err) != acp.NoDaemon {
 				info.Problem = err.Error()
 			}
 			infos[i] = info

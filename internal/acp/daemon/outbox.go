@@ -25,8 +25,6 @@ type outbox struct {
 	dropped int
 }
 
-func newOutbox(to io.Writer) *outbox { return &outbox{to: to} }
-
 func (o *outbox) send(r reply) {
 	o.mu.Lock()
 	defer o.mu.Unlock()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cursorkit/cursorkit/internal/acp"
 	"github.com/cursorkit/cursorkit/internal/acp/state"
+	"github.com/cursorkit/cursorkit/internal/proc"
 	"github.com/cursorkit/cursorkit/internal/testrig"
 	"github.com/cursorkit/cursorkit/internal/testrig/standin"
 )
@@ -120,7 +121,7 @@ func (r *rig) stop() {
 
 func (r *rig) gone(pid int) {
 	r.Helper()
-	r.until("every process end", func() bool { return !anyRunning(append(standin.Running(r.bin), pid)) })
+	r.until("every process end", func() bool { return !proc.AnyRunning(append(standin.Running(r.bin), pid)) })
 	for _, file := range []string{socketFile, pidFile} {
 		if _, err := os.Lstat(filepath.Join(r.runtime, name, file)); err == nil {
 			r.Errorf("%s is left", file)
@@ -157,4 +158,11 @@ func shorten(t *testing.T, wait *time.Duration) {
 	was := *wait
 	*wait = 200 * time.Millisecond
 	t.Cleanup(func() { *wait = was })
+}
+
+func statusField(pid int, name string) []string {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), "\n"+name+":")
+	line, _, _ := strings.Cut(rest, "\n")
+	return strings.Fields(line)
 }

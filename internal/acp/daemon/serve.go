@@ -16,6 +16,7 @@ import (
 
 	"github.com/cursorkit/cursorkit/internal/acp"
 	"github.com/cursorkit/cursorkit/internal/acp/state"
+	"github.com/cursorkit/cursorkit/internal/words"
 )
 
 const defaultIdleExit = 8 * time.Hour
@@ -140,7 +141,7 @@ func (s *server) listen(ctx context.Context, p phase) (err error) {
 		err = cmp.Or(err, f.Close())
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", pid, bare(err))
+		return words.Cannot("write", pid, err)
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cursorkit/cursorkit/internal/acp"
 	"github.com/cursorkit/cursorkit/internal/acp/state"
+	"github.com/cursorkit/cursorkit/internal/proc"
 	"github.com/cursorkit/cursorkit/internal/testrig"
 	"github.com/cursorkit/cursorkit/internal/testrig/standin"
 )
@@ -176,7 +177,7 @@ func TestDaemonHoldsNothingOfItsStarter(t *testing.T) {
 			t.Errorf("%s is %s", file, got)
 		}
 	}
-	for _, member := range descendants(pid) {
+	for _, member := range proc.Family(pid) {
 		open, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", member))
 		for _, file := range open {
 			if target := link(file); target == leaked || member != pid && (strings.HasPrefix(target, r.state) || strings.HasPrefix(target, r.runtime)) {

@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/cursorkit/cursorkit/internal/acp"
+	"github.com/cursorkit/cursorkit/internal/proc"
 )
 
 // Stop returns once a session's daemon and agent are gone. It needs no socket,
@@ -31,7 +32,7 @@ func Stop(ctx context.Context, name string) (Info, error) {
 }
 
 func (h *holder) stop(ctx context.Context) error {
-	family := descendants(h.pid)
+	family := proc.Family(h.pid)
 	if err := h.signal(syscall.SIGTERM, resume); err != nil {
 		return err
 	}
@@ -46,7 +47,7 @@ func (h *holder) stop(ctx context.Context) error {
 		h.sweep(ctx)
 	}
 	// The agent of a daemon that was killed ends a moment after it.
-	await(ctx, partingWait, func() bool { return !anyRunning(family) })
+	await(ctx, partingWait, func() bool { return !proc.AnyRunning(family) })
 	return context.Cause(ctx)
 }
 

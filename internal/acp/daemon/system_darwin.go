@@ -3,7 +3,6 @@ package daemon
 import (
 	"os"
 	"path/filepath"
-	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -28,26 +27,4 @@ func shortcut(dir string) (path string, release func(), err error) {
 		return "", nil, err
 	}
 	return path, release, nil
-}
-
-// descendants includes pid. They are only waited for, so a pid that is reused does no harm.
-func descendants(pid int) []int {
-	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
-	family := []int{pid}
-	for i := 0; i < len(family) && pid > 0; i++ {
-		for _, p := range all {
-			if int(p.Eproc.Ppid) == family[i] {
-				family = append(family, int(p.Proc.P_pid))
-			}
-		}
-	}
-	return family
-}
-
-func anyRunning(pids []int) bool {
-	const zombie = 5
-	return slices.ContainsFunc(pids, func(pid int) bool {
-		p, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
-		return err == nil && p.Proc.P_stat != zombie
-	})
 }

@@ -22,5 +22,3 @@ func isolate() *syscall.SysProcAttr           { return nil }
 func inheritedPipe(int) *os.File              { return nil }
 func peer(*net.UnixConn) int                  { return 0 }
 func shortcut(string) (string, func(), error) { return "", nil, errUnsupported }
-func descendants(int) []int                   { return nil }
-func anyRunning([]int) bool                   { return false }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/cursorkit/cursorkit/internal/acp"
+	"github.com/cursorkit/cursorkit/internal/proc"
 	"github.com/cursorkit/cursorkit/internal/sandbox"
 	"github.com/cursorkit/cursorkit/internal/testrig"
 	"github.com/cursorkit/cursorkit/internal/testrig/standin"
@@ -109,20 +110,20 @@ func TestEndInMidTurn(t *testing.T) {
 		{"daemon killed", acp.NoDaemon, func(r *rig, daemon int) { r.kill(daemon, syscall.SIGKILL) }},
 		{"daemon stopped", acp.NoDaemon, func(r *rig, _ int) { r.stop() }},
 		{"agent killed", acp.Failed, func(r *rig, daemon int) {
-			family := descendants(daemon)
+			family := proc.Family(daemon)
 			r.kill(family[len(family)-1], syscall.SIGKILL)
 		}},
 	} {
 		t.Run(c.what, func(t *testing.T) {
 			r := hangThenRecall(t)
 			pid := r.start().PID
-			wait, family := r.hang(t.Context()), descendants(pid)
+			wait, family := r.hang(t.Context()), proc.Family(pid)
 			c.do(r, pid)
 			_, err := wait()
 			r.fails(err, c.code, "start --resume --name talk")
 			_, err = r.resume(acp.Settings{})
 			r.must(err)
-			r.until("the old processes end", func() bool { return !anyRunning(family) })
+			r.until("the old processes end", func() bool { return !proc.AnyRunning(family) })
 			r.says("next", "Earlier: hang.")
 			r.prompts("hang", "next")
 		})
@@ -146,7 +147,7 @@ func TestStalledClientDoesNotHoldTheTurn(t *testing.T) {
 
 func TestOutboxIsBounded(t *testing.T) {
 	stalled, w := io.Pipe()
-	out := newOutbox(w)
+	out := &outbox{to: w}
 	for range 40 {
 		out.send(reply{Event: &acp.Event{Text: strings.Repeat("x", 1<<20)}})
 	}

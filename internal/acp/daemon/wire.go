@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"errors"
 	"time"
 
 	"github.com/cursorkit/cursorkit/internal/acp"
@@ -62,9 +61,5 @@ func onWire(err error) *acp.Error {
 	if err == nil {
 		return nil
 	}
-	code := acp.Failed
-	if inner, ok := errors.AsType[*acp.Error](err); ok {
-		code = inner.Code
-	}
-	return &acp.Error{Code: code, Message: err.Error()}
+	return &acp.Error{Code: acp.CodeOf(err), Message: err.Error()}
 }

@@ -1,60 +1,37 @@
 package state
 
 import (
-	"cmp"
 	"os"
-	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/cursorkit/cursorkit/internal/acp"
+	"github.com/cursorkit/cursorkit/internal/agent"
 	"github.com/cursorkit/cursorkit/internal/secret"
 )
 
-const (
-	// shortestSecret keeps a value such as "1" from masking half of a transcript.
-	shortestSecret = 8
-	// mostHeld bounds what waits, and lookBehind what is kept to tell a secret by the text before it.
-	mostHeld, lookBehind = 16 << 10, 128
-)
+// mostHeld bounds what waits, and lookBehind what is kept to tell a secret by the text before it.
+const mostHeld, lookBehind = 16 << 10, 128
 
-// A masker hides what looks like a secret, and these values wherever they stand. It keeps every offset.
-type masker []string
+type masker struct{ agent.Masker }
 
 // newMasker knows the secrets of the environment and of a command line.
-func newMasker(argv []string) (m masker) {
+func newMasker(argv []string) masker {
 	pairs := append(os.Environ(), argv...)
 	for i, arg := range argv {
 		if strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") && i+1 < len(argv) && !strings.HasPrefix(argv[i+1], "-") {
 			pairs = append(pairs, arg+"="+argv[i+1])
 		}
 	}
-	for _, pair := range pairs {
-		name, value, _ := strings.Cut(pair, "=")
-		if len(value) >= shortestSecret && !strings.HasPrefix(value, "/") && secret.IsName(strings.TrimLeft(name, "-")) {
-			m = append(m, value)
-		}
-	}
-	// One secret may hold another.
-	slices.SortFunc(m, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	return m
-}
-
-func (m masker) text(text string) string {
-	for _, value := range m {
-		if strings.Contains(text, value) {
-			text = strings.ReplaceAll(text, value, strings.Repeat("*", len(value)))
-		}
-	}
-	return secret.Mask(text)
+	return masker{agent.NewMasker(pairs)}
 }
 
 // unfinished reports whether text may end in the first part of a secret.
 func (m masker) unfinished(text string) bool {
-	for _, value := range m {
+	for _, value := range m.Masker {
 		for start := max(0, len(text)-len(value)+1); start < len(text); start++ {
 			// Most words end in some secret's first letter, so the start of a value counts only at the start of a word.
-			if strings.HasPrefix(value, text[start:]) && (start == 0 || len(text)-start >= shortestSecret || !unicode.IsLetter(rune(text[start-1]))) {
+			if strings.HasPrefix(value, text[start:]) && (start == 0 || len(text)-start >= agent.ShortestSecret || !unicode.IsLetter(rune(text[start-1]))) {
 				return true
 			}
 		}
@@ -63,14 +40,14 @@ func (m masker) unfinished(text string) bool {
 }
 
 func (m masker) event(e acp.Event) acp.Event {
-	e.Text, e.Output = m.text(e.Text), m.text(e.Output)
+	e.Text, e.Output = m.Mask(e.Text), m.Mask(e.Output)
 	if e.Tool != nil {
 		e.Tool = new(*e.Tool)
-		e.Tool.Title, e.Tool.Command = m.text(e.Tool.Title), m.text(e.Tool.Command)
+		e.Tool.Title, e.Tool.Command = m.Mask(e.Tool.Title), m.Mask(e.Tool.Command)
 	}
 	if e.Decision != nil {
 		e.Decision = new(*e.Decision)
-		e.Decision.Title, e.Decision.Reason = m.text(e.Decision.Title), m.text(e.Decision.Reason)
+		e.Decision.Title, e.Decision.Reason = m.Mask(e.Decision.Title), m.Mask(e.Decision.Reason)
 	}
 	return e
 }
@@ -82,7 +59,7 @@ func MaskCommand(argv []string) (masked []string) {
 	}
 	m := newMasker(argv)
 	for _, arg := range argv {
-		masked = append(masked, m.text(arg))
+		masked = append(masked, m.Mask(arg))
 	}
 	return masked
 }
@@ -117,7 +94,7 @@ func (s *sieve) flush() []acp.Event {
 	if len(s.held) == 0 {
 		return nil
 	}
-	ready, masked := s.held, s.text(s.recent)[s.passed:]
+	ready, masked := s.held, s.Mask(s.recent)[s.passed:]
 	for i, e := range ready {
 		ready[i].Text, masked = masked[:len(e.Text)], masked[len(e.Text):]
 	}

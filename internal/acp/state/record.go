@@ -12,6 +12,7 @@ import (
 
 	"github.com/cursorkit/cursorkit/internal/acp"
 	"github.com/cursorkit/cursorkit/internal/atomicfile"
+	"github.com/cursorkit/cursorkit/internal/words"
 )
 
 const (
@@ -42,16 +43,16 @@ func Load(name string) (Record, error) {
 	}
 	f, err := os.Open(path)
 	if err != nil {
-		return Record{}, failure("read", path, err)
+		return Record{}, words.Cannot("read", path, err)
 	}
 	defer f.Close()
 	data, err := io.ReadAll(io.LimitReader(f, largestRecord))
 	if err != nil {
-		return Record{}, failure("read", path, err)
+		return Record{}, words.Cannot("read", path, err)
 	}
 	record, err := parseRecord(data)
 	if err != nil {
-		return Record{}, failure("read", path, err)
+		return Record{}, words.Cannot("read", path, err)
 	}
 	// The directory may have been renamed.
 	record.Name = name

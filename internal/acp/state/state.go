@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/environ"
 	"github.com/cursorkit/cursorkit/internal/words"
 )
 
@@ -36,14 +37,11 @@ func CheckName(name string) error {
 
 // Root is the directory that holds every session's own.
 func Root() (string, error) {
-	if base := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(base) {
-		return filepath.Join(base, "cursor-acp"), nil
-	}
-	home, err := os.UserHomeDir()
-	if err != nil || !filepath.IsAbs(home) {
+	root, err := environ.StateDir("cursor-acp")
+	if err != nil || !filepath.IsAbs(root) {
 		return "", errors.New("cannot tell where sessions are kept: set HOME or XDG_STATE_HOME to an absolute path")
 	}
-	return filepath.Join(home, ".local", "state", "cursor-acp"), nil
+	return root, nil
 }
 
 // Dir is a session's directory, which may not exist.
@@ -56,7 +54,7 @@ func MakeDir(name string) (string, error) {
 		return "", err
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", failure("create", dir, err)
+		return "", words.Cannot("create", dir, err)
 	}
 	return dir, nil
 }
@@ -69,7 +67,7 @@ func Names() ([]string, error) {
 	}
 	entries, err := os.ReadDir(root)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, failure("read", root, err)
+		return nil, words.Cannot("read", root, err)
 	}
 	var names []string
 	for _, entry := range entries {
@@ -89,11 +87,4 @@ func file(name, base string) (string, error) {
 		return "", err
 	}
 	return filepath.Join(root, name, base), nil
-}
-
-func failure(verb, path string, err error) error {
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		err = inner.Err
-	}
-	return fmt.Errorf("cannot %s %s: %w", verb, path, err)
 }

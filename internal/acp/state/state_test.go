@@ -157,7 +157,7 @@ func TestTranscriptHoldsNoSecret(t *testing.T) {
 		for _, e := range readAll(t) {
 			joined.WriteString(e.Text)
 		}
-		if got := joined.String(); got != newMasker(nil).text(text) || !strings.Contains(got, "********") {
+		if got := joined.String(); got != newMasker(nil).Mask(text) || !strings.Contains(got, "********") {
 			t.Fatalf("%q", got)
 		}
 	})
@@ -165,7 +165,7 @@ func TestTranscriptHoldsNoSecret(t *testing.T) {
 
 // What waits is lost if the daemon is killed.
 func TestOrdinaryTextDoesNotWait(t *testing.T) {
-	s := sieve{masker: masker{"rather-secret"}}
+	s := sieve{masker: masker{[]string{"rather-secret"}}}
 	for _, text := range []string{"So far", ".", " The token", " is in cart.go", "\n"} {
 		if ready := s.add(acp.Event{Type: acp.EventMessage, Text: text}); len(ready) != 1 {
 			t.Errorf("%q waits", text)

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 
 	"github.com/cursorkit/cursorkit/internal/acp"
+	"github.com/cursorkit/cursorkit/internal/words"
 )
 
 const (
@@ -44,7 +45,7 @@ func Events(name string) iter.Seq2[acp.Event, error] {
 			err = readEvents(f, func(e acp.Event) bool { return yield(e, nil) })
 		}
 		if err != nil {
-			yield(acp.Event{}, failure("read", path, err))
+			yield(acp.Event{}, words.Cannot("read", path, err))
 		}
 	}
 }
@@ -93,7 +94,7 @@ func OpenTranscript(name string, agentCmd []string) (*Transcript, error) {
 	path := filepath.Join(dir, transcriptFile)
 	f, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
-		return nil, failure("write", path, err)
+		return nil, words.Cannot("write", path, err)
 	}
 	t := &Transcript{file: f, sieve: sieve{masker: newMasker(agentCmd)}}
 	if size, err := f.Seek(0, io.SeekEnd); err == nil && size > 0 {
@@ -120,7 +121,7 @@ func (t *Transcript) write(events []acp.Event) error {
 	encoder.SetEscapeHTML(false)
 	for _, e := range events {
 		if err := encoder.Encode(entry{transcriptVersion, e}); err != nil {
-			return failure("write", t.file.Name(), err)
+			return words.Cannot("write", t.file.Name(), err)
 		}
 	}
 	n, err := t.file.Write(lines.Bytes())
@@ -128,7 +129,7 @@ func (t *Transcript) write(events []acp.Event) error {
 		t.torn = lines.Bytes()[n-1] != '\n'
 	}
 	if err != nil {
-		return failure("write", t.file.Name(), err)
+		return words.Cannot("write", t.file.Name(), err)
 	}
 	return nil
 }

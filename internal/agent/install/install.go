@@ -90,7 +90,7 @@ func Setup(ctx context.Context, opts Options) (Runtime, error) {
 }
 
 func setup(ctx context.Context, opts Options, p platform) (Runtime, error) {
-	dir, err := Dir()
+	dir, err := runtimesDir()
 	if err := cmp.Or(opts.Check(), p.check(), err); err != nil {
 		return Runtime{}, err
 	}

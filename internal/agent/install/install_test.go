@@ -51,7 +51,7 @@ func link(name, target string) tar.Header {
 
 func wantNothingInstalled(t *testing.T) {
 	t.Helper()
-	dir, _ := Dir()
+	dir, _ := runtimesDir()
 	if entries, _ := os.ReadDir(dir); len(entries) != 1 || entries[0].Name() != lockName {
 		t.Errorf("left behind: %v", entries)
 	}
@@ -191,7 +191,7 @@ func TestPlatformWithoutTarball(t *testing.T) {
 
 func TestUnreadableRecord(t *testing.T) {
 	t.Setenv("XDG_DATA_HOME", t.TempDir())
-	dir, _ := Dir()
+	dir, _ := runtimesDir()
 	for content, want := range map[string]string{`{"version":2}`: "newer cursorkit", `{`: "damaged"} {
 		testrig.WriteFile(t, filepath.Join(dir, recordName), content)
 		if _, err := Find(); err == nil || !strings.Contains(err.Error(), want) {

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/cursorkit/cursorkit/internal/environ"
 )
 
 const (
@@ -25,22 +27,17 @@ type record struct {
 	SHA256 map[string]string `json:"sha256"`
 }
 
-// Dir returns where runtimes are kept: cursorkit/cursor in $XDG_DATA_HOME or ~/.local/share.
-func Dir() (string, error) {
-	data := os.Getenv("XDG_DATA_HOME")
-	if !filepath.IsAbs(data) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", fmt.Errorf("there is no directory for Cursor's runtime: %w", err)
-		}
-		data = filepath.Join(home, ".local", "share")
+func runtimesDir() (string, error) {
+	dir, err := environ.DataDir("cursorkit/cursor")
+	if err != nil {
+		return "", fmt.Errorf("there is no directory for Cursor's runtime: %w", err)
 	}
-	return filepath.Join(data, "cursorkit", "cursor"), nil
+	return dir, nil
 }
 
 // Find returns the launcher of the runtime that was last set up, or "" if there is none.
 func Find() (string, error) {
-	dir, err := Dir()
+	dir, err := runtimesDir()
 	if err != nil {
 		return "", err
 	}

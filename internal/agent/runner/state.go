@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/environ"
 	"github.com/cursorkit/cursorkit/kitspec/cursor"
 )
 
@@ -18,12 +19,8 @@ import (
 type grants struct{ env, writable, guarded []string }
 
 func (g *grants) getenv(name string) string {
-	for _, pair := range slices.Backward(g.env) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return strings.TrimSpace(value)
-		}
-	}
-	return ""
+	value, _ := environ.Lookup(g.env, name)
+	return strings.TrimSpace(value)
 }
 
 func (g *grants) home() (string, error) {

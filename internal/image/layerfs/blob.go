@@ -100,9 +100,16 @@ func (b *blob) list(ctx context.Context) ([]record, error) {
 	if size, err := b.layer.Size(); err == nil && b.store.OnRead != nil {
 		b.store.OnRead(b.digest, size)
 	}
+	return listRecords(func(visit visitor) error { return b.scan(ctx, visit) })
+}
+
+// A visitor is shown each entry of a layer in turn.
+type visitor func(index int, h *tar.Header, r io.Reader) error
+
+func listRecords(scan func(visitor) error) ([]record, error) {
 	var records []record
 	head := make([]byte, headSize)
-	err := b.scan(ctx, func(index int, h *tar.Header, r io.Reader) error {
+	err := scan(func(index int, h *tar.Header, r io.Reader) error {
 		if index >= maxLayerEntries {
 			return fmt.Errorf("it has more than %d entries", maxLayerEntries)
 		}
@@ -129,7 +136,7 @@ func (b *blob) list(ctx context.Context) ([]record, error) {
 }
 
 // scan reads the layer to its last byte, which is when its digest is verified.
-func (b *blob) scan(ctx context.Context, visit func(index int, h *tar.Header, r io.Reader) error) (err error) {
+func (b *blob) scan(ctx context.Context, visit visitor) (err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("reading layer %s: %w", b.digest, err)
@@ -140,6 +147,10 @@ func (b *blob) scan(ctx context.Context, visit func(index int, h *tar.Header, r 
 		return err
 	}
 	defer body.Close()
+	return scanTar(ctx, body, visit)
+}
+
+func scanTar(ctx context.Context, body io.Reader, visit visitor) error {
 	raw := bufio.NewReaderSize(Cancellable(ctx, body), BufferSize)
 	plain, err := Decompress(raw)
 	if err != nil {

@@ -2,6 +2,7 @@ package layerfs
 
 import (
 	"bytes"
+	"context"
 	"encoding/gob"
 	"io"
 	"os"
@@ -59,6 +60,20 @@ func (s *Store) load(digest v1.Hash) ([]record, bool) {
 	var l listing
 	err = gob.NewDecoder(bytes.NewReader(data)).Decode(&l)
 	return l.Records, err == nil && l.Version == listingVersion && l.Digest == digest.String()
+}
+
+// Remember caches the listing of a new layer, whose tar write produces, so that checking the image
+// once it is published does not download the layer. A failure costs only that download.
+func (s *Store) Remember(ctx context.Context, digest v1.Hash, write func(io.Writer) error) {
+	if _, known := s.load(digest); known || s.Dir == "" {
+		return
+	}
+	r, w := io.Pipe()
+	defer r.Close()
+	go func() { w.CloseWithError(write(w)) }()
+	if records, err := listRecords(func(visit visitor) error { return scanTar(ctx, r, visit) }); err == nil {
+		s.save(digest, records)
+	}
 }
 
 // save ignores failure, which only costs the next build a read.

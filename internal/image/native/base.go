@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/containerd/platforms"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/types"
@@ -157,27 +158,7 @@ func fitHistory(history []ocispec.History, layers int) []ocispec.History {
 
 // normalize gives a platform the one spelling that BuildKit uses for it.
 func normalize(p v1.Platform) v1.Platform {
-	p.OS, p.Architecture, p.Variant = strings.ToLower(p.OS), strings.ToLower(p.Architecture), strings.ToLower(p.Variant)
-	if len(p.Variant) == 1 { // "7" for "v7"
-		p.Variant = "v" + p.Variant
-	}
-	switch p.Architecture {
-	case "x86_64", "x86-64":
-		p.Architecture = "amd64"
-	case "aarch64":
-		p.Architecture = "arm64"
-	case "i386":
-		p.Architecture = "386"
-	case "armhf":
-		p.Architecture, p.Variant = "arm", "v7"
-	case "armel":
-		p.Architecture, p.Variant = "arm", "v6"
-	}
-	switch p.Architecture + "/" + p.Variant {
-	case "amd64/v1", "arm64/v8", "arm64/v8.0":
-		p.Variant = ""
-	case "arm/":
-		p.Variant = "v7"
-	}
+	normal := platforms.Normalize(ocispec.Platform{Architecture: p.Architecture, Variant: p.Variant})
+	p.OS, p.Architecture, p.Variant = strings.ToLower(p.OS), normal.Architecture, normal.Variant
 	return p
 }

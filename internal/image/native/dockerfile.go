@@ -4,27 +4,19 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
 	"github.com/moby/buildkit/frontend/dockerfile/instructions"
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
+
+	"github.com/cursorkit/cursorkit/internal/textfile"
 )
 
 const (
-	maxDockerfileBytes = 1 << 20
-	maxNodes           = 100_000
-	maxNesting         = 64
+	maxNodes   = 100_000
+	maxNesting = 64
 )
-
-func readDockerfile(file string) ([]byte, error) {
-	data, err := readSmall(file)
-	if err != nil {
-		return nil, fmt.Errorf("reading the Dockerfile: %w", err)
-	}
-	return data, nil
-}
 
 func readSmall(file string) ([]byte, error) {
 	f, err := os.Open(file)
@@ -32,9 +24,9 @@ func readSmall(file string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxDockerfileBytes+1))
-	if len(data) > maxDockerfileBytes {
-		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB", file)
+	data, err := textfile.ReadAll(f)
+	if errors.Is(err, textfile.ErrTooLarge) {
+		err = fmt.Errorf("%s: %w", file, err)
 	}
 	return data, err
 }

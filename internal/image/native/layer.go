@@ -29,6 +29,8 @@ const (
 	maxGzipBlocks = 4
 )
 
+var errChanged = errors.New("the file changed during the build")
+
 // layer is a compressed layer in the scratch directory.
 type layer struct {
 	file           string
@@ -77,7 +79,14 @@ func (b *build) layerOf(ctx context.Context, draft *layerfs.Draft) (*layer, erro
 			return nil, err
 		}
 		l.draft = draft
-		b.remember(ctx, l, write)
+		b.store.Remember(ctx, l.digest, func(w io.Writer) error {
+			// Writing the tar again is far quicker than decompressing it.
+			sum := sha256.New()
+			if err := write(io.MultiWriter(w, sum)); err != nil || digestOf(sum) != l.diffID {
+				return cmp.Or(err, errChanged)
+			}
+			return nil
+		})
 		return l, nil
 	})
 }
@@ -153,7 +162,7 @@ func writeContent(ctx context.Context, w io.Writer, content layerfs.Content, siz
 	defer r.Close()
 	n, err := io.CopyBuffer(w, layerfs.Cancellable(ctx, r), buf)
 	if err == nil && n != size {
-		return errors.New("the file changed during the build")
+		return errChanged
 	}
 	return err
 }

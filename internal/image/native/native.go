@@ -77,8 +77,8 @@ func Build(ctx context.Context, client *registry.Client, opts Options) (_ *Resul
 	b.store = &layerfs.Store{Dir: layerfs.CacheDir(), OnRead: func(digest v1.Hash, size int64) {
 		b.report("listing base layer %.19s (%s)", digest, units.HumanSize(float64(size)))
 	}}
-	if b.source, err = readDockerfile(opts.Dockerfile); err != nil {
-		return nil, err
+	if b.source, err = readSmall(opts.Dockerfile); err != nil {
+		return nil, fmt.Errorf("reading the Dockerfile: %w", err)
 	}
 	plans, err := b.planAll()
 	if err != nil {

@@ -1,0 +1,5 @@
+//go:build !linux && !darwin
+
+package proc
+
+func processes() []process { return nil }
