@@ -7,9 +7,9 @@ import (
 	"errors"
 )
 
-// A Parser turns the stream-json that is written to it into events, as each
+// A parser turns the stream-json that is written to it into events, as each
 // line arrives. It holds one line at most.
-type Parser struct {
+type parser struct {
 	lines   lineWriter
 	emit    func(Event)
 	partial bool
@@ -18,24 +18,18 @@ type Parser struct {
 	open    EventType // the message or thought that the next piece would carry on
 }
 
-// NewParser returns a parser that calls emit for each event. partial says that
+// newParser returns a parser that calls emit for each event. partial says that
 // the agent runs with --stream-partial-output, and so sends its text twice.
-func NewParser(partial bool, emit func(Event)) *Parser {
-	p := &Parser{partial: partial, emit: emit}
+func newParser(partial bool, emit func(Event)) *parser {
+	p := &parser{partial: partial, emit: emit}
 	p.lines.line = p.parse
 	return p
 }
 
 // Write fails only with ErrLineTooLong.
-func (p *Parser) Write(data []byte) (int, error) { return p.lines.Write(data) }
+func (p *parser) Write(data []byte) (int, error) { return p.lines.Write(data) }
 
-// Flush reads a last line that has no newline.
-func (p *Parser) Flush() { p.lines.flush() }
-
-// ChatID returns the last chat id in the stream.
-func (p *Parser) ChatID() string { return p.chatID }
-
-func (p *Parser) parse(line []byte) {
+func (p *parser) parse(line []byte) {
 	object := jsonIn(line)
 	if object == nil {
 		if text := plain(string(line)); text != "" {
@@ -77,7 +71,7 @@ func (p *Parser) parse(line []byte) {
 	}
 }
 
-func (p *Parser) assistant(wire *wireEvent) {
+func (p *parser) assistant(wire *wireEvent) {
 	switch text := string(wire.Message); {
 	case p.partial && wire.Timestamp != nil && wire.ModelCallID == "":
 		p.pieces = true
@@ -89,14 +83,14 @@ func (p *Parser) assistant(wire *wireEvent) {
 	}
 }
 
-func (p *Parser) piece(kind EventType, text string) {
+func (p *parser) piece(kind EventType, text string) {
 	if text != "" {
 		p.emit(Event{Type: kind, Text: text, Piece: true, Continues: p.open == kind})
 		p.open = kind
 	}
 }
 
-func (p *Parser) whole(event Event) {
+func (p *parser) whole(event Event) {
 	p.open = ""
 	p.emit(event)
 }

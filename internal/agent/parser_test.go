@@ -30,11 +30,11 @@ func message(role, text, extra string) string {
 }
 
 func parse(partial bool, chunks ...[]byte) (events []Event) {
-	p := NewParser(partial, func(e Event) { events = append(events, e) })
+	p := newParser(partial, func(e Event) { events = append(events, e) })
 	for _, chunk := range chunks {
 		_, _ = p.Write(chunk)
 	}
-	p.Flush()
+	p.lines.flush()
 	return events
 }
 

@@ -14,8 +14,8 @@ import (
 	"github.com/cursorkit/cursorkit/internal/agent/runner"
 )
 
-// DefaultGrace is the wait from SIGTERM to the kill.
-const DefaultGrace = 20 * time.Second
+// defaultGrace is the wait from SIGTERM to the kill.
+const defaultGrace = 20 * time.Second
 
 // linger is how long the agent may take to exit once it has sent its result,
 // or a refusal.
@@ -35,9 +35,8 @@ type Turn struct {
 	Prompt  string        // sent on stdin
 	Env     []string      // KEY=VALUE, added to the agent's environment
 	Timeout time.Duration // 0 is none
-	Grace   time.Duration // from SIGTERM to the kill; 0 is DefaultGrace
+	Grace   time.Duration // from SIGTERM to the kill; 0 is defaultGrace
 	OnEvent func(Event)   // called for one event at a time, and never after Run
-	Raw     io.Writer     // gets everything the agent printed; its errors do not stop the turn
 }
 
 var (
@@ -57,7 +56,7 @@ func Run(ctx context.Context, r Runner, turn Turn) (Outcome, error) {
 	}
 	w := newWatcher(running, stop, turn)
 	exitCode, err := r.Run(running, runner.Invocation{
-		Args: turn.Args, Env: turn.Env, Grace: cmp.Or(turn.Grace, DefaultGrace),
+		Args: turn.Args, Env: turn.Env, Grace: cmp.Or(turn.Grace, defaultGrace),
 		Stdin: strings.NewReader(turn.Prompt), Stdout: w.tap(w.stdout), Stderr: w.tap(&w.stderr),
 	})
 	cause := context.Cause(running)
@@ -98,7 +97,7 @@ type watcher struct {
 	stop    context.CancelCauseFunc
 	stopped func() bool
 	tally   *tally
-	parser  *Parser
+	parser  *parser
 	text    *lineWriter // reads stdout in the parser's stead under --output-format text
 	stdout  io.Writer
 	stderr  lineWriter
@@ -111,7 +110,7 @@ type watcher struct {
 
 func newWatcher(running context.Context, stop context.CancelCauseFunc, turn Turn) *watcher {
 	w := &watcher{turn: turn, stop: stop, stopped: func() bool { return running.Err() != nil }, tally: newTally()}
-	w.parser = NewParser(slices.Contains(turn.Args, "--stream-partial-output"), w.event)
+	w.parser = newParser(slices.Contains(turn.Args, "--stream-partial-output"), w.event)
 	w.stdout = w.parser
 	if OutputFormat(turn.Args) == "text" {
 		w.text = &lineWriter{line: func(line []byte) {
@@ -154,9 +153,6 @@ func (w *watcher) tap(reader io.Writer) io.Writer {
 		if w.finished {
 			return
 		}
-		if w.turn.Raw != nil {
-			_, _ = w.turn.Raw.Write(data)
-		}
 		if _, err := reader.Write(data); err != nil {
 			w.stop(err)
 		}
@@ -195,7 +191,7 @@ func (w *watcher) finish(exitCode int, exitedByItself bool) Outcome {
 	defer w.mu.Unlock()
 	w.finished = true
 	w.stderr.flush()
-	w.parser.Flush()
+	w.parser.lines.flush()
 	if w.text != nil {
 		w.text.flush()
 		// Some builds exit 0 when they cannot sign in, but then there is no message.
@@ -210,6 +206,6 @@ func (w *watcher) finish(exitCode int, exitedByItself bool) Outcome {
 		}
 	}
 	outcome := w.tally.outcome(exitCode)
-	outcome.ChatID = w.parser.ChatID()
+	outcome.ChatID = w.parser.chatID
 	return outcome
 }

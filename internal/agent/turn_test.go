@@ -68,11 +68,10 @@ func TestClassify(t *testing.T) {
 
 func TestOutcome(t *testing.T) {
 	stream := initLine + message("assistant", "one", beforeTool) + message("assistant", "two", `,"session_id":"chat-2"`) + resultLine
-	var raw strings.Builder
-	got, err := Run(t.Context(), prints(stream, "note", 0), Turn{Raw: &raw})
+	got, err := Run(t.Context(), prints(stream, "note", 0), Turn{})
 	want := Outcome{OK: true, LastMessage: "two", Summary: "one\n\ntwo", ChatID: "chat-2", Usage: Usage{5, 6, 7, 8}, Diagnostics: "note\n"}
-	if diff := cmp.Diff(want, got); diff != "" || err != nil || raw.String() != stream+"note" {
-		t.Error(diff, err, raw.String())
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		t.Error(diff, err)
 	}
 }
 

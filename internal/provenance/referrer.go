@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// MediaType is the artifactType of the referrer, and the type of its one layer.
-	MediaType = "application/vnd.in-toto+json"
+	// statementMediaType is the artifactType of the referrer, and the type of its one layer.
+	statementMediaType = "application/vnd.in-toto+json"
 
 	predicateAnnotation = "in-toto.io/predicate-type"
 	maxStatementSize    = 4 << 20
@@ -30,11 +30,11 @@ func Attach(ctx context.Context, repo store.Repository, subject ocispec.Descript
 	if err != nil {
 		return err
 	}
-	layer := content.NewDescriptorFromBytes(MediaType, statement)
+	layer := content.NewDescriptorFromBytes(statementMediaType, statement)
 	layer.Annotations = map[string]string{predicateAnnotation: predicateType}
 	config := content.NewDescriptorFromBytes(ocispec.MediaTypeEmptyJSON, ocispec.DescriptorEmptyJSON.Data)
 	manifest, err := json.Marshal(ocispec.Manifest{
-		Versioned: specs.Versioned{SchemaVersion: 2}, MediaType: ocispec.MediaTypeImageManifest, ArtifactType: MediaType,
+		Versioned: specs.Versioned{SchemaVersion: 2}, MediaType: ocispec.MediaTypeImageManifest, ArtifactType: statementMediaType,
 		Config: config, Layers: []ocispec.Descriptor{layer}, Annotations: layer.Annotations,
 		Subject: &ocispec.Descriptor{MediaType: subject.MediaType, Digest: subject.Digest, Size: subject.Size},
 	})
@@ -66,7 +66,7 @@ func Find(ctx context.Context, repo store.Repository, subject ocispec.Descriptor
 	}
 	for _, referrer := range referrers {
 		// Some clients list a referrer under the type of its config.
-		if !slices.Contains([]string{MediaType, ocispec.MediaTypeEmptyJSON, ""}, referrer.ArtifactType) {
+		if !slices.Contains([]string{statementMediaType, ocispec.MediaTypeEmptyJSON, ""}, referrer.ArtifactType) {
 			continue
 		}
 		data, err := store.ReadManifest(ctx, repo, referrer)
@@ -76,7 +76,7 @@ func Find(ctx context.Context, repo store.Repository, subject ocispec.Descriptor
 			return nil, err
 		}
 		var m ocispec.Manifest
-		if json.Unmarshal(data, &m) != nil || len(m.Layers) != 1 || m.Layers[0].MediaType != MediaType || m.Layers[0].Size > maxStatementSize {
+		if json.Unmarshal(data, &m) != nil || len(m.Layers) != 1 || m.Layers[0].MediaType != statementMediaType || m.Layers[0].Size > maxStatementSize {
 			continue
 		}
 		var body bytes.Buffer

@@ -22,7 +22,8 @@ const (
 	maxRetryAfter = 2 * time.Minute
 )
 
-// transport refuses plain HTTP, gives up on stalls, and retries what can be retried.
+// transport refuses plain HTTP, gives up on stalls, and retries what can be retried. The retrying
+// transports of oras and go-containerregistry neither resume a download nor say what they retry.
 type transport struct {
 	base       http.RoundTripper
 	allowsHTTP func(host string) bool

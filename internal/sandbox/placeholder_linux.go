@@ -44,6 +44,7 @@ func holdDir(path string) (*hold, error) {
 	return nil, fmt.Errorf("%s is locked by another program; try again once that has ended", path)
 }
 
+// busy locks the descriptor that was opened with O_NOFOLLOW. Package flock would open the path again.
 func (h *hold) busy(lock int) bool {
 	return errors.Is(syscall.Flock(int(h.dir.Fd()), lock|syscall.LOCK_NB), syscall.EWOULDBLOCK)
 }

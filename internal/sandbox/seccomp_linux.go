@@ -15,6 +15,7 @@ func auditArch() uint32 {
 
 // seccompFilter closes the ways out that namespaces leave open. A filter cannot
 // see a socket's path, so unless Landlock can, it allows only connected pairs.
+// It is assembled here because libseccomp needs cgo.
 func seccompFilter(unixSockets bool) []byte {
 	type code = []unix.SockFilter
 	const (

@@ -13,11 +13,10 @@ import (
 )
 
 // Signer signs with a key or, if Key is empty, keyless with the identity of the CI job.
+// Only keyless signatures go to Sigstore's public log.
 type Signer struct {
 	// Key is a file, or anything else that cosign takes, such as env://NAME. Its password is in COSIGN_PASSWORD.
 	Key string
-	// TransparencyLog sends a signature made with Key to Sigstore's public log. Keyless ones always go there.
-	TransparencyLog bool
 }
 
 // Check says why signing would fail, as far as that can be known without a registry.
@@ -74,7 +73,7 @@ func (s Signer) signWithKey(ctx context.Context, run session) error {
 	if err != nil {
 		return err
 	}
-	own := Verifier{Key: filepath.Join(run.dir, "key.pub"), TransparencyLog: s.TransparencyLog}
+	own := Verifier{Key: filepath.Join(run.dir, "key.pub")}
 	if err := os.WriteFile(own.Key, public, 0o600); err != nil {
 		return err
 	}
@@ -82,11 +81,7 @@ func (s Signer) signWithKey(ctx context.Context, run session) error {
 	if _, unsigned := errors.AsType[*refusal](err); !unsigned {
 		return err
 	}
-	args := []string{"sign", "--yes", "--key=" + s.Key}
-	if !s.TransparencyLog {
-		args = append(args, "--signing-config="+run.signingConfig(), "--trusted-root="+run.trustedRoot())
-	}
-	if err := run.run(ctx, nil, args...); err != nil {
+	if err := run.run(ctx, nil, "sign", "--yes", "--key="+s.Key, "--signing-config="+run.signingConfig(), "--trusted-root="+run.trustedRoot()); err != nil {
 		return err
 	}
 	// Without a referrers API, another writer can take the signature off the list again.

@@ -13,8 +13,6 @@ import (
 // Verifier says whose signature to look for: that of a public key, or of a keyless identity and its issuer.
 type Verifier struct {
 	Key string
-	// TransparencyLog demands that a signature by Key is in Sigstore's public log, as a keyless one must be.
-	TransparencyLog bool
 
 	Identity, IdentityRegexp string
 	Issuer, IssuerRegexp     string
@@ -78,7 +76,7 @@ func (v Verifier) verify(ctx context.Context, run session) error {
 	var env []string
 	if v.Key == "" {
 		env = []string{"COSIGN_KEY="} // cosign would take it for --key, and check no identity
-	} else if !v.TransparencyLog {
+	} else {
 		args = append(args, "--insecure-ignore-tlog", "--trusted-root="+run.trustedRoot())
 	}
 	return run.run(ctx, env, args...)

@@ -83,6 +83,7 @@ func fold(text string) string {
 }
 
 // distance counts the insertions, deletions, changes and swaps from a to b.
+// Levenshtein libraries count a swap, the commonest slip, as two.
 func distance(a, b string) int {
 	older, last, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range row {

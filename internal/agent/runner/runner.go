@@ -33,7 +33,6 @@ var (
 	ErrNoSbx          = errors.New("sbx is not on PATH")
 	ErrNoAgent        = errors.New("the agent is not installed")
 	ErrDockerNotReady = errors.New("the Docker daemon is not ready")
-	ErrNoSandbox      = errors.New("there is no sandbox")
 )
 
 // Options say what to run, and where.

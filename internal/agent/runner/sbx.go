@@ -259,8 +259,7 @@ func Login(ctx context.Context, opts Options) error {
 	return explainSbx(cmd.Run(ctx), nil)
 }
 
-// PublishPorts publishes each HOST:SANDBOX pair of ports, by default 3000:3000. The error wraps
-// ErrNoSandbox if the sandbox has not been created.
+// PublishPorts publishes each HOST:SANDBOX pair of ports, by default 3000:3000.
 func PublishPorts(ctx context.Context, opts Options, ports ...string) error {
 	s, err := openSbx(ctx, opts)
 	if err != nil {
@@ -269,7 +268,7 @@ func PublishPorts(ctx context.Context, opts Options, ports ...string) error {
 	if exists, err := s.exists(ctx); err != nil {
 		return err
 	} else if !exists {
-		return fmt.Errorf("%w called %s: \"cursorkit loop --login\" creates it", ErrNoSandbox, s.Sandbox)
+		return fmt.Errorf("there is no sandbox called %s: \"cursorkit loop --login\" creates it", s.Sandbox)
 	}
 	if len(ports) == 0 {
 		ports = []string{"3000:3000"}

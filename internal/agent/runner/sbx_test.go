@@ -102,7 +102,7 @@ func TestDockerNotReady(t *testing.T) {
 func TestLoginAndPorts(t *testing.T) {
 	bin := rig(t, standin.Scenario{})
 	opts := Options{Agent: "claude", Sandbox: "box"}
-	if err := PublishPorts(t.Context(), opts); !errors.Is(err, ErrNoSandbox) {
+	if err := PublishPorts(t.Context(), opts); err == nil || !strings.HasPrefix(err.Error(), "there is no sandbox called") {
 		t.Errorf("got %v", err)
 	}
 	if err := errors.Join(Login(t.Context(), opts), PublishPorts(t.Context(), opts)); err != nil {

@@ -14,11 +14,11 @@ const (
 	Listen   = "listen"
 	// ProxyPort is on the sandbox's own loopback.
 	ProxyPort = 31280
-	// ReportFD gets a single NUL byte once confinement is complete. It carries the
+	// reportFD gets a single NUL byte once confinement is complete. It carries the
 	// listener, if asked for, then a pidfd of the sandbox's init, if there are pidfds.
-	ReportFD = 3
-	// StderrFD is the command's standard error. Until then, 2 is ReportFD too.
-	StderrFD = 6
+	reportFD = 3
+	// stderrFD is the command's standard error. Until then, 2 is reportFD too.
+	stderrFD = 6
 	// UnixSocketABI is the first Landlock that can restrict Unix sockets by path.
 	UnixSocketABI = 9
 )

@@ -38,13 +38,13 @@ func init() { //nolint:gochecknoinits // running before other packages initialis
 	if pidfd, _, errno := syscall.RawSyscall(sysPidfdOpen, 1, 0, 0); errno == 0 {
 		handOut = append(handOut, int(pidfd))
 	}
-	check("connect standard error", syscall.Dup3(StderrFD, 2, 0))
+	check("connect standard error", syscall.Dup3(stderrFD, 2, 0))
 	if abi := int(args[1][0] - 'a'); abi > 0 {
 		check("apply Landlock", restrict(abi, args[3:end]))
 	}
 	closeInheritedOnExec()
 	unblockSignals()
-	check("report the start", syscall.Sendmsg(ReportFD, []byte{0}, syscall.UnixRights(handOut...), nil, 0))
+	check("report the start", syscall.Sendmsg(reportFD, []byte{0}, syscall.UnixRights(handOut...), nil, 0))
 	become(args[end+1:])
 }
 
