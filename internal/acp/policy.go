@@ -1,5 +1,15 @@
 package acp
 
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/cursorkit/cursorkit/internal/words"
+)
+
 // A Policy sets the agent's mode, and the answer to its permission requests.
 type Policy string
 
@@ -10,41 +20,103 @@ const (
 	Full     Policy = "full"
 )
 
-// Settings are what a conversation starts from, and what it takes to resume it.
-type Settings struct {
-	// Workspace is absolute, and has no links.
-	Workspace string `json:"cwd"`
-	Policy    Policy `json:"policy"`
-	// Model is a bare name, or "" for the agent's choice.
-	Model string `json:"model,omitempty"`
-	// AgentCmd starts another agent. It is empty for Cursor.
-	AgentCmd []string `json:"agentCmd,omitempty"`
-	// ModeMap names the agent's mode for each policy, where Cursor's names do not fit.
-	ModeMap map[Policy]string `json:"modeMap,omitempty"`
-	// NoConfine leaves a readonly agent on the host.
-	NoConfine bool `json:"noConfine,omitempty"`
-	// Writable lists where another agent keeps its state while it is confined.
-	Writable []string `json:"writable,omitempty"`
-	// SessionID is the agent's name for the conversation, or "" for a new one.
-	SessionID string `json:"sessionId"`
-	// Prompted says that the agent has had a turn. Until then Cursor cannot load the session.
-	Prompted bool `json:"prompted"`
+// ParsePolicy reads a policy's name.
+func ParsePolicy(name string) (Policy, error) {
+	names := []string{string(ReadOnly), string(Edit), string(Full)}
+	if !slices.Contains(names, name) {
+		return "", notAmong("there is no policy", name, names)
+	}
+	return Policy(name), nil
 }
 
-// Status is a live conversation's state.
-type Status struct {
-	Settings
-	// Mode is the agent's, or "" if it has none.
-	Mode   string  `json:"mode,omitempty"`
-	Models []Model `json:"models"`
-	// Confined says that the workspace is mounted read-only. Under ReadOnly, WhyUnconfined says why not.
-	Confined      bool   `json:"confined"`
-	WhyUnconfined string `json:"whyUnconfined,omitempty"`
-	CanLoad       bool   `json:"canLoad"`
+// ParseModeMap reads "readonly=ID,edit=ID,full=ID". Any of the pairs may be left out.
+func ParseModeMap(text string) (map[Policy]string, error) {
+	var modes map[Policy]string
+	for pair := range strings.SplitSeq(text, ",") {
+		if strings.TrimSpace(pair) == "" {
+			continue
+		}
+		name, mode, _ := strings.Cut(pair, "=")
+		if mode = strings.TrimSpace(mode); mode == "" {
+			return nil, fmt.Errorf("%s in the mode map names no mode: write readonly=ID,edit=ID,full=ID", words.Quote(pair))
+		}
+		policy, err := ParsePolicy(strings.TrimSpace(name))
+		if err != nil {
+			return nil, fmt.Errorf("in the mode map, %w", err)
+		}
+		if modes[policy] != "" {
+			return nil, fmt.Errorf("the mode map names %s twice: keep one", policy)
+		}
+		if modes == nil {
+			modes = map[Policy]string{}
+		}
+		modes[policy] = mode
+	}
+	return modes, nil
 }
 
-// A Model is one that a session offers.
-type Model struct {
-	Name string `json:"name"`
-	ID   string `json:"id"`
+func notAmong(complaint, name string, choices []string) *Error {
+	message := fmt.Sprintf("%s %s: use %s", complaint, words.Quote(name), words.Or(choices))
+	if nearest := words.Suggest(name, choices); nearest != "" {
+		message += ". " + nearest
+	}
+	return &Error{Failed, clean(message)}
+}
+
+// The kinds of tool call that get special treatment.
+const (
+	kindExecute    = string(sdk.ToolKindExecute)
+	kindSwitchMode = string(sdk.ToolKindSwitchMode)
+	kindOther      = string(sdk.ToolKindOther)
+)
+
+func changesFiles(kind string) bool { return kind == "edit" || kind == "delete" || kind == "move" }
+
+func (p Policy) allows(kind string) bool {
+	return p == Full || kind == "read" || kind == "search" || kind == "think" || p == Edit && changesFiles(kind)
+}
+
+// refusal says why the policy refuses a request to use a tool on some paths, or is "".
+func (s *Settings) refusal(kind string, paths []string) string {
+	switch {
+	case !s.Policy.allows(kind):
+		return fmt.Sprintf("the policy %s does not allow %s", s.Policy, kind)
+	case s.Policy != Edit || !changesFiles(kind):
+		return ""
+	case s.isCursor():
+		return "Cursor asks only about changes outside the workspace, which the policy edit does not allow"
+	}
+	for _, path := range paths {
+		if _, err := s.writable(path); err != nil {
+			return fmt.Sprintf("%s: %v", words.Quote(path), err)
+		}
+	}
+	return ""
+}
+
+// skipQuestion is among the options when Cursor puts a question in the form of a permission request.
+const skipQuestion = "__ask_question_skip__"
+
+// choose picks the option that grants a request this once, or else refuses it this once. It returns nil
+// if there is neither: an answer that the agent would store is never given.
+func choose(options []permissionOption, refusal string) (_ *permissionOption, finalRefusal string) {
+	find := func(match func(permissionOption) bool) *permissionOption {
+		if i := slices.IndexFunc(options, match); i >= 0 {
+			return &options[i]
+		}
+		return nil
+	}
+	once := func(o permissionOption) bool {
+		return o.Kind == sdk.PermissionOptionKindAllowOnce || o.Kind == sdk.PermissionOptionKindRejectOnce
+	}
+	if skip := find(func(o permissionOption) bool { return o.ID == skipQuestion && once(o) }); skip != nil {
+		return skip, "it is a question, and nobody is here to answer"
+	}
+	if refusal == "" {
+		if allow := find(func(o permissionOption) bool { return o.Kind == sdk.PermissionOptionKindAllowOnce }); allow != nil {
+			return allow, ""
+		}
+		refusal = "the agent offered no way to allow it just once, and a lasting grant is never given"
+	}
+	return find(func(o permissionOption) bool { return o.Kind == sdk.PermissionOptionKindRejectOnce }), refusal
 }

@@ -4,7 +4,6 @@ import (
 	"archive/tar"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -28,17 +27,6 @@ type trial struct {
 	traffic    *traffic
 	result     *Result
 	background []*job
-}
-
-// A job is a step that was started.
-type job struct {
-	index  int // in the result
-	cancel context.CancelFunc
-	done   chan struct{}
-	// These may be read once done is closed.
-	err     error
-	seconds float64
-	output  proc.Tail
 }
 
 func (t *trial) run(ctx context.Context) error {
@@ -119,14 +107,6 @@ func (t *trial) start(ctx context.Context, round int) bool {
 	return !slices.ContainsFunc(t.result.Steps[first:], func(s Step) bool { return s.Status == Failed })
 }
 
-func (t *trial) stopBackground() {
-	for _, j := range t.background {
-		j.cancel()
-		<-j.done
-	}
-	t.background = nil
-}
-
 func (t *trial) command(name string, step kitspec.Step, req runRequest) (Step, proc.Cmd) {
 	argv, summary := kitspec.Values(step.Argv), strings.TrimSpace(step.Script.Value)
 	if len(argv) == 0 {
@@ -180,62 +160,4 @@ func writeArchive(w io.Writer, files []kitspec.File) error {
 	return archive.Close()
 }
 
-// runIf runs a step to its end, unless an earlier one failed, and reports whether it passed.
-func (t *trial) runIf(ctx context.Context, ok bool, step Step, cmd proc.Cmd) bool {
-	if !ok || ctx.Err() != nil {
-		step.Status, step.Message = Skipped, "an earlier step failed"
-		t.add(step)
-		return false
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, t.opts.Timeout,
-		fmt.Errorf("it did not end within %s; raise --timeout or, for a daemon, set background: true", t.opts.Timeout))
-	defer cancel()
-	j := t.launch(ctx, step, cmd)
-	<-j.done
-	return t.record(j).Status == Passed
-}
-
 func (t *trial) add(step Step) { t.result.Steps = append(t.result.Steps, step) }
-
-func (t *trial) launch(ctx context.Context, step Step, cmd proc.Cmd) *job {
-	t.opts.Progress(step.Name + ": " + step.Description)
-	ctx, cancel := context.WithCancel(ctx)
-	j := &job{index: len(t.result.Steps), cancel: cancel, done: make(chan struct{}), output: proc.Tail{Limit: maxOutput}}
-	t.add(step)
-	cmd.Stderr, cmd.MergeOutput, cmd.Grace = &j.output, true, time.Second
-	began, leave := time.Now(), t.traffic.enter(step.Name)
-	go func() {
-		defer close(j.done)
-		defer cancel()
-		defer leave()
-		j.err = cmd.Run(ctx)
-		j.seconds = seconds(began)
-	}()
-	return j
-}
-
-func (j *job) endsWithin(ctx context.Context) bool {
-	select {
-	case <-j.done:
-	case <-ctx.Done():
-	}
-	select {
-	case <-j.done:
-		return true
-	default:
-		return false
-	}
-}
-
-// record puts the outcome of a job that has ended into the result.
-func (t *trial) record(j *job) *Step {
-	step := &t.result.Steps[j.index]
-	step.Status, step.Seconds = Passed, j.seconds
-	if j.err != nil {
-		step.Status, step.Message, step.Output = Failed, j.err.Error(), presentable(t.kit, outputText(&j.output))
-		if exit, ok := errors.AsType[*proc.ExitError](j.err); ok {
-			step.Message = exit.Status
-		}
-	}
-	return step
-}

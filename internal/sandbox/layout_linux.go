@@ -67,17 +67,6 @@ func (l *layout) plan(spec Spec) (err error) {
 	return nil
 }
 
-func realDir(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	if _, err := os.Stat(path + "/"); err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(path)
-}
-
 func (l *layout) absolute(path string) string {
 	if l.home != "" && within(path, "~") {
 		path = l.home + path[1:]
@@ -238,70 +227,6 @@ func (l *layout) limitReads(readable []string) {
 func (l *layout) hides(dir string) bool {
 	shown := slices.AppendSeq(slices.Collect(maps.Keys(l.visible)), maps.Keys(l.mounts))
 	return l.visible != nil && !slices.ContainsFunc(shown, func(path string) bool { return within(dir, path) || within(path, dir) })
-}
-
-// arguments returns bubblewrap's, and the writable paths for Landlock.
-func (l *layout) arguments() (args, writable []string, err error) {
-	mounts := slices.Sorted(maps.Keys(l.mounts))
-	// A mount that repeats what its parent allows would only make renames across it fail.
-	mounts = slices.DeleteFunc(mounts, func(path string) bool {
-		return path != "/" && l.mounts[path] == l.writable(filepath.Dir(path)) && (l.mounts[path] || l.visible == nil && !within(path, "/dev"))
-	})
-	pins := l.pins(mounts)
-	if len(mounts)+len(pins)+len(l.visible) > maxMounts {
-		return nil, nil, l.tooMany()
-	}
-	bind := func(path string) {
-		if l.mounts[path] {
-			args, writable = append(args, "--bind", path, path), append(writable, path)
-		} else {
-			args = append(args, "--ro-bind", path, path)
-		}
-	}
-	if l.visible == nil {
-		args = append(args, "--ro-bind", "/", "/")
-	}
-	for _, path := range slices.Sorted(maps.Keys(l.visible)) {
-		args = append(args, "--ro-bind", l.visible[path], path)
-	}
-	// The kernel will not rename a mount point, even one that a later mount
-	// hides. Hidden, it does not make moving files in and out a cross-device move.
-	for _, path := range mounts {
-		if l.visible != nil && l.mounts[path] {
-			args = append(args, "--ro-bind", path, path)
-		}
-	}
-	for _, path := range pins {
-		args = append(args, "--ro-bind", path, path)
-	}
-	if len(mounts) > 0 && mounts[0] == "/" {
-		bind("/")
-		mounts = mounts[1:]
-	}
-	args, writable = append(args, "--dev", "/dev", "--proc", "/proc"), append(writable, "/dev", "/proc")
-	for _, path := range mounts {
-		bind(path)
-	}
-	if l.visible != nil && !l.mounts["/"] {
-		args = append(args, "--remount-ro", "/")
-	}
-	return args, writable, nil
-}
-
-// pins returns the directories whose renaming would take a read-only mount away from its name.
-func (l *layout) pins(mounts []string) []string {
-	pins := map[string]bool{}
-	for _, path := range mounts {
-		if l.mounts[path] {
-			continue
-		}
-		for dir := filepath.Dir(path); dir != "/"; dir = filepath.Dir(dir) {
-			if _, mounted := slices.BinarySearch(mounts, dir); !mounted && l.writable(filepath.Dir(dir)) {
-				pins[dir] = true
-			}
-		}
-	}
-	return slices.Sorted(maps.Keys(pins))
 }
 
 // created returns the protected paths that were not there at the start.

@@ -117,3 +117,14 @@ func absolute(base, path string) string {
 	}
 	return filepath.Join(base, path)
 }
+
+func realDir(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	if _, err := os.Stat(path + "/"); err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"runtime"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -38,27 +36,6 @@ func probe(ctx context.Context, untrusted []string) Support {
 		s.Err = fmt.Errorf("%w: %s; %s", ErrUnavailable, cmp.Or(strings.TrimSpace(string(out)), "bwrap: "+err.Error()), cure(kernelSetting))
 	}
 	return s
-}
-
-func isolation() []string {
-	return []string{"--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--cap-drop", "ALL", "--die-with-parent"}
-}
-
-// findBubblewrap passes over directories where a confined command could have left a bwrap of its own.
-func findBubblewrap(untrusted []string) (string, error) {
-	if auditArch() == 0 {
-		return "", fmt.Errorf("%w on %s; use an amd64, arm64 or riscv64 build", ErrUnavailable, runtime.GOARCH)
-	}
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		program := filepath.Join(dir, "bwrap")
-		if !filepath.IsAbs(dir) || unix.Access(program, unix.X_OK) != nil {
-			continue
-		}
-		if program, err := resolve(program, func(link string) bool { return withinAny(link, untrusted) }); err == nil && !withinAny(program, untrusted) {
-			return program, nil
-		}
-	}
-	return "", fmt.Errorf("%w: bwrap is not on PATH, outside the writable paths; install bubblewrap (apt install bubblewrap, or dnf install bubblewrap)", ErrUnavailable)
 }
 
 // landlockABI is 0 below version 3, which could not tell truncating from reading.

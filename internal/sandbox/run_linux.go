@@ -9,17 +9,13 @@ import (
 	"os/exec"
 	"os/signal"
 	"runtime"
-	"slices"
-	"strconv"
 	"sync"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/cursorkit/cursorkit/internal/egress"
 	"github.com/cursorkit/cursorkit/internal/proc"
-	"github.com/cursorkit/cursorkit/internal/sandbox/inner"
 )
 
 const defaultGrace = 5 * time.Second
@@ -97,41 +93,4 @@ func run(ctx context.Context, spec Spec, c Command, abi int) (Result, error) {
 		result.ExitCode, err = proc.ExitCode(exit.Sys().(syscall.WaitStatus)), nil
 	}
 	return result, err
-}
-
-// bubblewrap prepares the command line that sets up the sandbox and runs the inner stage.
-func bubblewrap(l *layout, c Command, proxied bool, abi int) (*launcher, error) {
-	program, err := findBubblewrap(slices.DeleteFunc(slices.Clone(l.granted), func(path string) bool { return path == "/" }))
-	if err != nil {
-		return nil, err
-	}
-	dir, err := realDir(cmp.Or(c.Dir, l.workspace))
-	if err != nil {
-		return nil, fmt.Errorf("cannot use the working directory: %w", err)
-	}
-	if l.hides(dir) {
-		return nil, fmt.Errorf("the read boundary hides the working directory %s; change to the workspace, or add the directory to additionalReadPaths", dir)
-	}
-	mounts, writable, err := l.arguments()
-	if err != nil {
-		return nil, err
-	}
-	env, status, listen := slices.Clone(c.Env), "bubblewrap", "-"
-	if env == nil {
-		env = os.Environ()
-	}
-	if abi > 0 {
-		status = "fully_enforced"
-	}
-	if proxied {
-		env, listen = append(env, egress.Env("127.0.0.1:"+strconv.Itoa(inner.ProxyPort))...), inner.Listen
-	}
-	// The descriptors are those that the launcher passes.
-	stage := []string{"--chdir", dir, "--seccomp", "4", "--setenv", inner.Variable, "1", "/proc/self/fd/5", string(rune('a' + min(abi, 25))), listen}
-	env = slices.Concat(env, []string{
-		"CURSOR_AGENT=1", "CURSOR_SANDBOX=native", "CURSOR_SANDBOX_LANDLOCK_STATUS=" + status,
-		"CURSOR_ORIG_UID=" + strconv.Itoa(os.Getuid()), "CURSOR_ORIG_GID=" + strconv.Itoa(os.Getgid()),
-	})
-	argv := slices.Concat([]string{program}, isolation(), mounts, stage, writable, []string{"--"}, c.Argv)
-	return &launcher{argv: argv, env: env, filter: seccompFilter(abi >= inner.UnixSocketABI), proxied: proxied}, nil
 }

@@ -4,12 +4,10 @@ import (
 	"errors"
 	"maps"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
-	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/moby/buildkit/frontend/dockerfile/shell"
 )
 
@@ -19,22 +17,6 @@ const (
 )
 
 type vars map[string]string
-
-// automaticArgs returns the arguments that exist without an ARG line.
-func automaticArgs(target v1.Platform, stage string, overrides map[string]string) vars {
-	host := normalize(v1.Platform{OS: "linux", Architecture: runtime.GOARCH})
-	args := vars{"TARGETSTAGE": stage}
-	for prefix, p := range map[string]v1.Platform{"BUILD": host, "TARGET": target} {
-		args[prefix+"PLATFORM"], args[prefix+"OS"], args[prefix+"OSVERSION"] = p.String(), p.OS, ""
-		args[prefix+"ARCH"], args[prefix+"VARIANT"] = p.Architecture, p.Variant
-	}
-	for key := range args {
-		if value, ok := overrides[key]; ok {
-			args[key] = value
-		}
-	}
-	return args
-}
 
 // expander is BuildKit's variable expansion, held to limits.
 type expander struct {

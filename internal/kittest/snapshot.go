@@ -17,28 +17,6 @@ import (
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
-// rootOwned lists what root owns under dirs. A directory stands for all that is in it.
-// Links, and directories that anyone may write to, are in nobody's way.
-func rootOwned(dirs []string) (found []string) {
-	for _, dir := range dirs {
-		_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
-			if err != nil {
-				return nil
-			}
-			info, err := entry.Info()
-			if err != nil || ownerOf(info) != 0 || entry.Type() == fs.ModeSymlink || entry.IsDir() && info.Mode()&0o002 != 0 {
-				return nil
-			}
-			if found = append(found, name); entry.IsDir() {
-				return fs.SkipDir
-			}
-			return nil
-		})
-	}
-	slices.Sort(found)
-	return slices.Compact(found)
-}
-
 // ignoredPaths returns patterns for what may differ from one start to the next.
 func ignoredPaths(kit *kitspec.Kit, extra []string) ([]string, error) {
 	patterns := []string{

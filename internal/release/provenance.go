@@ -10,54 +10,8 @@ import (
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"github.com/cursorkit/cursorkit/internal/image"
-	"github.com/cursorkit/cursorkit/internal/imagecheck"
 	"github.com/cursorkit/cursorkit/internal/provenance"
-	"github.com/cursorkit/cursorkit/internal/words"
 )
-
-// checkImage shows the warnings, and fails on any other problem.
-func (j job) checkImage(ctx context.Context, index v1.ImageIndex) error {
-	j.progress(j.kit, "checking the image")
-	problems, err := imagecheck.Check(ctx, j.kit.Spec, index)
-	if err != nil {
-		return err
-	}
-	var failures []string
-	for _, problem := range mergePlatforms(problems) {
-		text := fmt.Sprintf("%s [%s]", problem.Message, problem.Check)
-		if problem.Platform != "" {
-			text = problem.Platform + ": " + text
-		}
-		if problem.Help != "" {
-			text += "\n    = " + problem.Help
-		}
-		if problem.Warning {
-			j.progress(j.kit, "warning: %s", text)
-		} else {
-			failures = append(failures, text)
-		}
-	}
-	if len(failures) > 0 {
-		return fmt.Errorf("the image fails %s:\n  %s", words.Count(len(failures), "check"), strings.Join(failures, "\n  "))
-	}
-	return nil
-}
-
-// mergePlatforms makes one problem of those that differ only in their platform.
-func mergePlatforms(problems []imagecheck.Problem) (merged []imagecheck.Problem) {
-	for _, problem := range problems {
-		i := slices.IndexFunc(merged, func(other imagecheck.Problem) bool {
-			other.Platform = problem.Platform
-			return other == problem
-		})
-		if i < 0 {
-			merged = append(merged, problem)
-		} else {
-			merged[i].Platform += ", " + problem.Platform
-		}
-	}
-	return merged
-}
 
 func (p *publication) sourceFacts(ctx context.Context) provenance.Facts {
 	history := p.planned.history

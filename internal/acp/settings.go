@@ -1,0 +1,42 @@
+package acp
+
+// Settings are what a conversation starts from, and what it takes to resume it.
+type Settings struct {
+	// Workspace is absolute, and has no links.
+	Workspace string `json:"cwd"`
+	Policy    Policy `json:"policy"`
+	// Model is a bare name, or "" for the agent's choice.
+	Model string `json:"model,omitempty"`
+	// AgentCmd starts another agent. It is empty for Cursor.
+	AgentCmd []string `json:"agentCmd,omitempty"`
+	// ModeMap names the agent's mode for each policy, where Cursor's names do not fit.
+	ModeMap map[Policy]string `json:"modeMap,omitempty"`
+	// NoConfine leaves a readonly agent on the host.
+	NoConfine bool `json:"noConfine,omitempty"`
+	// Writable lists where another agent keeps its state while it is confined.
+	Writable []string `json:"writable,omitempty"`
+	// SessionID is the agent's name for the conversation, or "" for a new one.
+	SessionID string `json:"sessionId"`
+	// Prompted says that the agent has had a turn. Until then Cursor cannot load the session.
+	Prompted bool `json:"prompted"`
+}
+
+func (s *Settings) isCursor() bool { return len(s.AgentCmd) == 0 }
+
+// Status is a live conversation's state.
+type Status struct {
+	Settings
+	// Mode is the agent's, or "" if it has none.
+	Mode   string  `json:"mode,omitempty"`
+	Models []Model `json:"models"`
+	// Confined says that the workspace is mounted read-only. Under ReadOnly, WhyUnconfined says why not.
+	Confined      bool   `json:"confined"`
+	WhyUnconfined string `json:"whyUnconfined,omitempty"`
+	CanLoad       bool   `json:"canLoad"`
+}
+
+// A Model is one that a session offers.
+type Model struct {
+	Name string `json:"name"`
+	ID   string `json:"id"`
+}

@@ -1,0 +1,143 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/proc"
+	"github.com/cursorkit/cursorkit/internal/source"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+func (s *sbx) Run(ctx context.Context, inv Invocation) (int, error) {
+	target, exists, err := s.target(ctx)
+	if err != nil {
+		return -1, err
+	}
+	s.join(ctx)
+	env, names := s.passEnv(inv.Env)
+	args := slices.Concat([]string{"run"}, names, target, []string{"--"}, s.agent.withDefaults(inv.Args))
+	if !s.agent.isOwnProgram(s.Program) {
+		if !exists {
+			if err := (proc.Cmd{Name: s.program, Args: append([]string{"create"}, target...), Dir: s.Workspace}).Run(ctx); err != nil {
+				return -1, explainSbx(err, nil)
+			}
+		}
+		args = slices.Concat([]string{"exec", "-i", "-w", s.Workspace}, names, []string{s.Sandbox, "--", s.Program}, inv.Args)
+	}
+	stdout := &head{to: cmp.Or(inv.Stdout, io.Discard)}
+	inv.Args, inv.Env, inv.Stdout = args, env, stdout
+	code, err := inv.command(s.program, s.Workspace).RunTree(ctx)
+	if ctx.Err() != nil {
+		// Ending the client need not end the agent, which is in another machine.
+		if err := s.stop(); err != nil {
+			s.Notify(err.Error())
+		}
+	}
+	return unlessExit(code, explainSbx(err, stdout.kept))
+}
+
+// target returns the arguments that name the sandbox to "sbx run", or to "sbx create" if it is missing.
+func (s *sbx) target(ctx context.Context) (args []string, exists bool, err error) {
+	// Any other failure to list counts as missing, and sbx then says what is wrong.
+	if exists, err = s.exists(ctx); errors.Is(err, ErrDockerNotReady) || ctx.Err() != nil {
+		return nil, false, cmp.Or(context.Cause(ctx), err)
+	}
+	if exists && s.Kit != "" && !s.attached {
+		s.tellOnce(fmt.Sprintf("the sandbox %s exists, and keeps the kit it was created with: \"sbx rm %[1]s\" starts afresh", s.Sandbox))
+	}
+	s.attached = true
+	switch {
+	case exists && s.minor < attachesByName:
+		return []string{s.Sandbox}, true, nil
+	case exists && s.Kit != "":
+		// The agent is checked if it is given, and is the kit's to name.
+		return []string{"--name", s.Sandbox}, true, nil
+	case s.Kit == "":
+		return []string{"--name", s.Sandbox, s.Agent, "."}, exists, nil
+	}
+	args, err = s.kitArguments(ctx)
+	return slices.Concat([]string{"--name", s.Sandbox}, args, []string{"."}), false, err
+}
+
+// runsV3 is the first minor version of sbx that runs v3 kits.
+const runsV3 = 45
+
+func (s *sbx) kitArguments(ctx context.Context) ([]string, error) {
+	kit, dir, err := s.loadKit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if kit.V3 != nil && s.minor > 0 && s.minor < runsV3 {
+		return nil, fmt.Errorf("%s is a v3 kit, which needs sbx 0.%d or later; update sbx", kit.Path, runsV3)
+	}
+	if kit.V3 != nil && dir != "" && (source.IsKit(dir) || len(kitspec.Descriptors(os.DirFS(dir))) > 1) {
+		return nil, fmt.Errorf("sbx takes a directory, and %s is not the only kit in its own; move it, or name the published kit", kit.Path)
+	}
+	// sbx runs in the workspace, and takes a bare word for the name of an agent.
+	ref := cmp.Or(dir, s.Kit)
+	if _, err := os.Stat(ref); err == nil {
+		if ref, err = filepath.Abs(ref); err != nil {
+			return nil, err
+		}
+	}
+	if kit.Kind.Value == "mixin" {
+		return []string{"--kit", ref, s.Agent}, nil
+	}
+	if s.minor < takesKitAsAgent {
+		// The release that changed the form is not documented, but its usage line shows it.
+		if help, _ := s.ask(ctx, quickLimit, "run", "--help"); !regexp.MustCompile(`AGENT\|\w*KIT`).MatchString(help) {
+			return []string{"--kit", ref, kit.Name.Value}, nil
+		}
+	}
+	return []string{ref}, nil
+}
+
+// passEnv returns the environment for sbx, and the flags that hand it on by name alone.
+func (s *sbx) passEnv(pairs []string) (env, flags []string) {
+	for _, pair := range pairs {
+		name, _, ok := strings.Cut(pair, "=")
+		if !ok || name == "" {
+			continue
+		}
+		if name == "HOME" || name == "PATH" {
+			s.tellOnce(name + " is not passed into the sandbox, which has its own")
+			continue
+		}
+		env, flags = append(env, pair), append(flags, "-e", name)
+	}
+	return env, flags
+}
+
+// withDefaults puts back the flag that sbx drops when the first argument is a bare word. It goes
+// after the word: in front, sbx would add its own as well.
+func (a agent) withDefaults(args []string) []string {
+	usesNoTools := []string{"about", "auth", "create-chat", "login", "logout", "models", "status", "update"}
+	decides := func(arg string) bool {
+		flag, _, _ := strings.Cut(arg, "=")
+		return flag == a.bypass || slices.Contains(a.rivals, flag)
+	}
+	if a.bypass == "" || len(args) == 0 || strings.HasPrefix(args[0], "-") || slices.Contains(usesNoTools, args[0]) || slices.ContainsFunc(args, decides) {
+		return args
+	}
+	return slices.Concat(args[:1], []string{a.bypass}, args[1:])
+}
+
+// head keeps the start of what it passes on, which is where sbx's own complaint would be.
+type head struct {
+	to   io.Writer
+	kept []byte
+}
+
+func (h *head) Write(p []byte) (int, error) {
+	h.kept = append(h.kept, p[:min(len(p), 512-len(h.kept))]...)
+	return h.to.Write(p)
+}

@@ -1,0 +1,54 @@
+package layerfs
+
+import (
+	"context"
+	"iter"
+	"maps"
+	"path"
+	"slices"
+)
+
+// Draft is a layer being made. The zero value is empty.
+type Draft struct {
+	root node
+	size int
+}
+
+func (d *Draft) tree(context.Context) (*node, error) { return &d.root, nil }
+
+// Put sets the entry for name.
+func (d *Draft) Put(name string, e *Entry) {
+	n := d.root.make(name)
+	if n.entry == nil {
+		d.size++
+	}
+	n.set(e)
+}
+
+// Get returns the entry that Put set for name, or nil.
+func (d *Draft) Get(name string) *Entry {
+	if n, _ := d.root.find(name); n != nil {
+		return n.entry
+	}
+	return nil
+}
+
+// Len returns the number of names put.
+func (d *Draft) Len() int { return d.size }
+
+// All yields the entries in name order, each directory before what it holds.
+func (d *Draft) All() iter.Seq2[string, *Entry] {
+	return func(yield func(string, *Entry) bool) { d.root.walk("/", yield) }
+}
+
+func (n *node) walk(name string, yield func(string, *Entry) bool) bool {
+	if n.entry != nil && !yield(name, n.entry) {
+		return false
+	}
+	for _, base := range slices.Sorted(maps.Keys(n.children)) {
+		if !n.children[base].walk(path.Join(name, base), yield) {
+			return false
+		}
+	}
+	return true
+}
