@@ -212,7 +212,7 @@ func TestLoopTellsTheNextIteration(t *testing.T) {
 	prompts := b.prompts()
 	wantContains(t, prompts[1], "New prompt", "Mend the build", "do not pass: TASK-1, TASK-2 and TASK-3")
 	wantContains(t, prompts[2], "exited with code 1", "\n    one test fails")
-	wantContains(t, prompts[3], "Repair the task list", "not valid JSON")
+	wantContains(t, prompts[3], "Repair the task list", "not JSON")
 	wantContains(t, b.get(s.History[3]), "\nkey *****************\n")
 	if strings.Contains(prompts[2], "Mend the build") || strings.Contains(prompts[2], "do not pass") {
 		t.Errorf("stale words in:\n%s", prompts[2])

@@ -58,9 +58,13 @@ func ParseArgsFile(data []byte) (map[string]string, error) {
 	values := map[string]string{}
 	lines, _ := file.Position(len(file.Text))
 	for number := 1; number <= lines; number++ {
-		line, _ := file.Line(number)
+		line, start := file.Line(number)
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
+		}
+		if fault := textfile.Damage(line); fault != nil {
+			fault.Offset = start
+			return nil, file.Explain(fault)
 		}
 		name, value, ok := strings.Cut(line, "=")
 		if name = strings.TrimSpace(name); !ok || name == "" {

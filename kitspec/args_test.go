@@ -69,6 +69,14 @@ func TestParseArgsFile(t *testing.T) {
 	}
 }
 
+func TestArgsFileInAnotherEncodingIsRefused(t *testing.T) {
+	for text, want := range map[string]string{"# \xe9\na=caf\xe9": "line 2: the byte 0xE9", "a\x00=\x001\x00": "UTF-16", "a=1\x1a": "Ctrl-Z"} {
+		if _, err := ParseArgsFile([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
 func FuzzParseArgsFile(f *testing.F) {
 	f.Add([]byte("a=1\r\n# b\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {

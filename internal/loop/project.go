@@ -63,6 +63,14 @@ func (p *project) read(name string) (*textfile.File, error) {
 	return file, nil
 }
 
+func (p *project) readProse(name string) (string, error) {
+	file, err := p.read(name)
+	if err != nil {
+		return "", err
+	}
+	return file.Unix(), file.Check()
+}
+
 func (p *project) tasks() ([]Task, error) {
 	file, err := p.read(tasksFile)
 	if err != nil {
@@ -73,21 +81,21 @@ func (p *project) tasks() ([]Task, error) {
 
 // prompt reads PROMPT.md and STEERING.md afresh, and adds what the loop has to tell the agent.
 func (p *project) prompt(feedback []string) (string, error) {
-	file, err := p.read(promptFile)
+	text, err := p.readProse(promptFile)
 	if err != nil {
 		return "", err
 	}
-	if strings.TrimSpace(file.Body()) == "" {
+	if strings.TrimSpace(text) == "" {
 		return "", fmt.Errorf("%s is empty: it must tell the agent what to do", promptFile)
 	}
-	parts := []string{"PROJECT_ROOT=" + p.dir, strings.TrimRight(file.Body(), "\r\n")}
-	switch steering, err := p.read(steeringFile); {
+	parts := []string{"PROJECT_ROOT=" + p.dir, strings.TrimRight(text, "\n")}
+	switch steering, err := p.readProse(steeringFile); {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return "", err
-	case hasWork(steering.Body()):
+	case hasWork(steering):
 		parts = append(parts, "## Do this first\n\n"+steeringFile+" holds the work below. When it is done, replace it there with "+noSteering+".",
-			strings.TrimSpace(steering.Body()))
+			strings.TrimSpace(steering))
 	}
 	if len(feedback) > 0 {
 		parts = append(append(parts, "## About the last iteration"), feedback...)

@@ -38,6 +38,7 @@ func TestTasks(t *testing.T) {
 	p := newProject(t)
 	for _, text := range []string{
 		plain, textfile.BOM + plain, string(utf16.Encode(textfile.BOM + plain)), `{"tasks":` + plain + `}`,
+		`{"Tasks": [{"ID":1,"Title":"é","Passes":true,}, /* next */ {"id":2},]}`,
 		`[{"id":1,"title":"é","status":"Done","priority":1},{"id":2,"status":"in_progress","depends_on":[1]}]`,
 		`[{"id":1,"title":"é","passes":"true"},{"id":2,"title":null,"passes":false,"status":"done"}]`,
 	} {
@@ -48,10 +49,30 @@ func TestTasks(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"": "at least one", "[]": "at least one", "[null]": "at least one", "[1]": "at least one", "{}": "at least one",
-		"[\n {\"id\": x}]": "tasks.json:2:9: not valid JSON",
+		"[\n {\"id\": x}]":                    "tasks.json:2:9: this is not JSON",
+		`[{"passes": "yes"}]`:                 `tasks.json:1:13: "passes" must be true or false`,
+		`[{"passes": true, "passes": false}]`: "appears twice",
+		"[{\"title\": \"caf\xe9\"}]":          "1:16: the byte 0xE9 is not UTF-8",
 	} {
 		p.put(t, tasksFile, text)
 		if _, err := p.tasks(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestPromptFilesAsEditorsSaveThem(t *testing.T) {
+	p := newProject(t)
+	for _, ending := range []string{"\n", "\r\n", "\r"} {
+		p.put(t, promptFile, "a"+ending+"b"+ending)
+		p.put(t, steeringFile, "# Steering"+ending+noSteering+ending+"Mend it."+ending)
+		if got, err := p.prompt(nil); err != nil || !strings.Contains(got, "\na\nb\n") || !strings.HasSuffix(got, "\nMend it.\n") {
+			t.Errorf("%q: got %q, %v", ending, got, err)
+		}
+	}
+	for text, want := range map[string]string{"a\ncaf\xe9": "STEERING.md:2:4: the byte 0xE9", "a\x00b\x00": "UTF-16", "ab\n\x1a": "Ctrl-Z"} {
+		p.put(t, steeringFile, text)
+		if _, err := p.prompt(nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}

@@ -2,12 +2,11 @@ package loop
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/jsontext"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 )
 
@@ -18,53 +17,54 @@ type Task struct {
 	Passes bool   `json:"passes"`
 }
 
-// A scalar is a string, or the text of a number or boolean: agents write either.
-type scalar string
-
-func (s *scalar) UnmarshalJSON(data []byte) error {
-	switch data[0] {
-	case '"':
-		return json.Unmarshal(data, (*string)(s))
-	case 'n':
-	default:
-		*s = scalar(data)
+// field finds a key in any case. Its value may be a string, number or boolean: agents write each.
+func field(object *jsontext.Node, key string) *jsontext.Node {
+	if exact := object.Get(key); exact != nil {
+		return exact
 	}
-	return nil
+	for _, value := range object.Children {
+		if strings.EqualFold(value.Key.Text, key) {
+			return value
+		}
+	}
+	return &jsontext.Node{}
 }
 
-func (s scalar) word() string { return strings.ToLower(strings.TrimSpace(string(s))) }
-
-type taskEntry struct{ ID, Title, Passes, Status scalar }
+func wordIn(n *jsontext.Node) string { return strings.ToLower(strings.TrimSpace(n.Text)) }
 
 // passes reads "passes", or else the "status" that some forks have in its place.
-func (e taskEntry) passes() bool {
-	if e.Passes != "" {
-		return e.Passes.word() == "true"
+func passes(task *jsontext.Node) (bool, *textfile.Fault) {
+	switch value := field(task, "passes"); {
+	case wordIn(value) == "true":
+		return true, nil
+	case wordIn(value) == "false":
+		return false, nil
+	case wordIn(value) != "" || value.Children != nil:
+		return false, &textfile.Fault{Offset: value.Start, Message: `"passes" must be true or false`}
 	}
-	return slices.Contains([]string{"done", "complete", "completed", "passed", "passing", "finished"}, e.Status.word())
+	return slices.Contains([]string{"done", "complete", "completed", "passed", "passing", "finished"}, wordIn(field(task, "status"))), nil
 }
 
 // parseTasks reads a list of tasks, bare or under the key "tasks".
 func parseTasks(file *textfile.File) ([]Task, error) {
-	var list struct{ Tasks []*taskEntry }
-	var err error
-	switch body := strings.TrimSpace(file.Body()); {
-	case body == "":
-	case body[0] == '{':
-		err = json.Unmarshal([]byte(file.Body()), &list)
-	default:
-		err = json.Unmarshal([]byte(file.Body()), &list.Tasks)
+	doc, err := jsontext.Read(file)
+	if err != nil {
+		return nil, err
 	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		line, column := file.Position(len(file.Text) - len(file.Body()) + int(syntax.Offset) - 1)
-		return nil, fmt.Errorf("%s:%d:%d: not valid JSON: %w", file.Name, line, column, err)
+	list := doc.Root
+	if list != nil && list.Kind == "object" {
+		list = field(list, "tasks")
 	}
-	if err != nil || len(list.Tasks) == 0 || slices.Contains(list.Tasks, nil) {
+	if len(list.Items()) == 0 || list.Kind != "array" || slices.ContainsFunc(list.Children, func(n *jsontext.Node) bool { return n.Kind != "object" }) {
 		return nil, fmt.Errorf(`%s must list at least one task, as in [{"id": "TASK-1", "title": "…", "passes": false}]`, file.Name)
 	}
-	tasks := make([]Task, len(list.Tasks))
-	for i, entry := range list.Tasks {
-		tasks[i] = Task{ID: cmp.Or(string(entry.ID), fmt.Sprint("#", i+1)), Title: string(entry.Title), Passes: entry.passes()}
+	tasks := make([]Task, len(list.Children))
+	for i, entry := range list.Children {
+		done, fault := passes(entry)
+		if fault != nil {
+			return nil, file.Explain(fault)
+		}
+		tasks[i] = Task{ID: cmp.Or(field(entry, "id").Text, fmt.Sprint("#", i+1)), Title: field(entry, "title").Text, Passes: done}
 	}
 	return tasks, nil
 }

@@ -75,18 +75,12 @@ func faultyLine(file *textfile.File, reported int, problem string) int {
 }
 
 func explainEncoding(text string) *Error {
+	if fault := textfile.Damage(text); fault != nil {
+		return &Error{Range: Range{fault.Offset, fault.Offset + 1}, Message: fault.Message, Help: fault.Help}
+	}
 	for i, r := range text {
-		at := Range{i, i + 1}
-		switch {
-		case r == 0 && i < 2:
-			return &Error{Range: at, Message: "the file looks like UTF-16 without a byte order mark", Help: "Save it as UTF-8."}
-		case r == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)):
-			return &Error{
-				Range: at, Message: fmt.Sprintf("the byte 0x%02X is not UTF-8", text[i]),
-				Help: "The file may be in Windows-1252 or Latin-1. Save it as UTF-8.",
-			}
-		case r < ' ' && !strings.ContainsRune("\t\r\n", r), r >= 0x7f && r < 0xa0 && r != 0x85:
-			return &Error{Range: at, Message: fmt.Sprintf("the control character %U is not allowed in YAML", r), Help: "Delete it."}
+		if r < ' ' && !strings.ContainsRune("\t\r\n", r) || r >= 0x7f && r < 0xa0 && r != 0x85 {
+			return &Error{Range: Range{i, i + 1}, Message: fmt.Sprintf("the control character %U is not allowed in YAML", r), Help: "Delete it."}
 		}
 	}
 	return nil

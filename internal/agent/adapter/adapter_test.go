@@ -43,7 +43,7 @@ func TestLoadAsEditorsSave(t *testing.T) {
 	}
 	windows := textfile.BOM + strings.ReplaceAll(fullConfig, "\n", "\r\n")
 	utf16, _ := textfile.Decode("", []byte{0xff, 0xfe})
-	for _, text := range []string{fullConfig, windows, string(utf16.Encode(windows))} {
+	for _, text := range []string{fullConfig, "// mine\n" + strings.Replace(fullConfig, `"--trust"`, `"--trust",`, 1), windows, string(utf16.Encode(windows))} {
 		var told notes
 		got, err := Load(testrig.WriteFile(t, filepath.Join(t.TempDir(), "c.json"), text), told.add)
 		if diff := cmp.Diff(want, got); diff != "" || err != nil {
@@ -55,20 +55,21 @@ func TestLoadAsEditorsSave(t *testing.T) {
 
 func TestBadConfigs(t *testing.T) {
 	for text, want := range map[string]string{
-		" ":                                   "is empty",
-		"[]":                                  "must hold one object",
-		"{\n\"model\": \"m\",\n}":             "c.json:3:1: this is not JSON. Remove the comma",
-		`{"cwd": "C:\Users"}`:                 "backslash",
-		"{\"promptTemplate\": \"caf\xe9\"}":   "UTF-8",
-		`{"cwd": "work"}`:                     "not an absolute path",
-		`{"mode": "agent"}`:                   "use plan or ask",
-		`{"timeoutSec": -1}`:                  "timeoutSec: ",
-		`{"graceSec": 1e99}`:                  "graceSec: ",
-		`{"extraArgs": "-f"}`:                 "extraArgs: it must be a list of strings",
-		`{"adapterConfig": 1}`:                "adapterConfig: it must be an object",
-		`{"env": {"A=hunter2": ""}}`:          "name of a variable",
-		`{"env": {"A": {"type": "hunter2"}}}`: "env.A: it must be",
-		`{"adapterType": "codex_local"}`:      `only "cursor"`,
+		" ":  "is empty",
+		"[]": "must hold one object",
+		"{\n\"model\": \"m\",\n\"model\": \"n\"}": `c.json:3:1: the key "model" appears twice`,
+		"{\n\"model\": 1}":                        "c.json:2:10: model: it must be a string",
+		`{"cwd": "C:\Users"}`:                     "backslash",
+		"{\"promptTemplate\": \"caf\xe9\"}":       "UTF-8",
+		`{"cwd": "work"}`:                         "not an absolute path",
+		`{"mode": "agent"}`:                       "use plan or ask",
+		`{"timeoutSec": -1}`:                      "timeoutSec: ",
+		`{"graceSec": 1e99}`:                      "graceSec: ",
+		`{"extraArgs": "-f"}`:                     "extraArgs: it must be a list of strings",
+		`{"adapterConfig": 1}`:                    "adapterConfig: it must be an object",
+		`{"env": {"A=hunter2": ""}}`:              "name of a variable",
+		`{"env": {"A": {"type": "hunter2"}}}`:     "env.A: it must be",
+		`{"adapterType": "codex_local"}`:          `only "cursor"`,
 		`{"adapterType": "paperclip_runner", "adapterConfig": {"model": "m 1"}}`:           "acp start --policy full --model 'm 1'\nand talk to it with",
 		`{"adapterType": "paperclip_runner", "adapterConfig": {"acpxSessionMode": "ask"}}`: "--policy readonly\n",
 	} {

@@ -5,14 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
+	"github.com/cursorkit/cursorkit/internal/jsontext"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/words"
 )
@@ -35,24 +34,46 @@ func readText(path string) (*textfile.File, error) {
 	return textfile.Decode(path, data)
 }
 
+// readPlain reads text that has no parser to notice another encoding.
+func readPlain(path string) (string, error) {
+	file, err := readText(path)
+	if err != nil {
+		return "", err
+	}
+	file.Name = "" // the caller names it
+	return strings.TrimSpace(file.Unix()), file.Check()
+}
+
 // fields is a JSON object that keeps its first fault, and knows which keys were asked for.
 type fields struct {
-	values map[string]json.RawMessage
+	file   *textfile.File
+	doc    *jsontext.Doc
+	object *jsontext.Node
 	asked  []string
 	err    error
 }
 
 func field[T any](f *fields, key, shape string) (value T) {
 	f.asked = append(f.asked, key)
-	if raw, set := f.values[key]; set && json.Unmarshal(raw, &value) != nil {
+	if n := f.object.Get(key); n != nil && jsontext.Decode(f.doc, n, &value) != nil {
 		f.refuse(key, fmt.Errorf("it must be %s", shape))
 	}
 	return value
 }
 
-func (f *fields) refuse(key string, err error) {
+// inner returns the object under a key, or nil.
+func (f *fields) inner(key string) *jsontext.Node {
+	if field[*struct{}](f, key, "an object") == nil || f.err != nil {
+		return nil
+	}
+	return f.object.Get(key)
+}
+
+func (f *fields) refuse(key string, err error) { f.refuseAt(f.object.Get(key), key, err) }
+
+func (f *fields) refuseAt(n *jsontext.Node, name string, err error) {
 	if f.err == nil && err != nil {
-		f.err = fmt.Errorf("%s: %w", key, err)
+		f.err = f.file.Explain(&textfile.Fault{Offset: n.Start, Message: name + ": " + err.Error()})
 	}
 }
 
@@ -90,8 +111,8 @@ func parse(file *textfile.File, warn func(string)) (Settings, error) {
 		return Settings{}, err
 	}
 	kind, config := top.text("adapterType"), top
-	if inner := field[map[string]json.RawMessage](top, "adapterConfig", "an object"); inner != nil {
-		config = &fields{values: inner}
+	if inner := top.inner("adapterConfig"); inner != nil {
+		config = &fields{file: file, doc: top.doc, object: inner}
 	}
 	var s Settings
 	switch {
@@ -104,11 +125,14 @@ func parse(file *textfile.File, warn func(string)) (Settings, error) {
 		s = settingsIn(config)
 		s.AgentID, s.AgentName = top.text("id"), top.text("name")
 	}
-	if err = cmp.Or(err, top.err, config.err); err != nil {
+	if err != nil {
 		return Settings{}, fmt.Errorf("%s: %w", file.Name, err)
 	}
-	for _, key := range slices.Sorted(maps.Keys(config.values)) {
-		if !slices.Contains(config.asked, key) {
+	if err = cmp.Or(top.err, config.err); err != nil {
+		return Settings{}, err
+	}
+	for _, value := range config.object.Children {
+		if key := value.Key.Text; !slices.Contains(config.asked, key) {
 			warn(strings.TrimSpace(fmt.Sprintf("%s: %s is not a setting, and is passed over. %s", file.Name, words.Quote(key), words.Suggest(key, config.asked))))
 		}
 	}
@@ -116,41 +140,16 @@ func parse(file *textfile.File, warn func(string)) (Settings, error) {
 }
 
 func topObject(file *textfile.File) (*fields, error) {
-	var top fields
-	body := file.Body()
-	err := json.Unmarshal([]byte(body), &top.values)
-	if strings.TrimSpace(body) == "" {
+	switch doc, err := jsontext.Read(file); {
+	case err != nil:
+		return nil, err
+	case doc.Root == nil:
 		return nil, fmt.Errorf("%s is empty. Write {} for the default settings", file.Name)
-	}
-	if !utf8.ValidString(body) {
-		return nil, fmt.Errorf("%s is not in UTF-8. Save it as that", file.Name)
-	}
-	if syntax, broken := errors.AsType[*json.SyntaxError](err); broken {
-		at := max(int(syntax.Offset)-1, 0)
-		line, column := file.Position(len(file.Text) - len(body) + at)
-		return nil, fmt.Errorf("%s:%d:%d: this is not JSON. %s", file.Name, line, column, syntaxHint(syntax, body[at]))
-	}
-	if err != nil || top.values == nil {
+	case doc.Root.Kind != "object":
 		return nil, fmt.Errorf(`%s must hold one object, such as {"adapterType": "cursor", "adapterConfig": {}}`, file.Name)
+	default:
+		return &fields{file: file, doc: doc, object: doc.Root}, nil
 	}
-	return &top, nil
-}
-
-// syntaxHint quotes nothing, because the fault may lie in a secret.
-func syntaxHint(err *json.SyntaxError, at byte) string {
-	switch message := err.Error(); {
-	case strings.Contains(message, "escape"):
-		return `Write a backslash as \\.`
-	case strings.Contains(message, "end of JSON"):
-		return "The file ends before its last bracket."
-	case at == '/' || at == '#':
-		return "Remove the comment."
-	case at == 0:
-		return "Save the file as UTF-8."
-	case (at == '}' || at == ']') && strings.Contains(message, "looking for beginning"):
-		return "Remove the comma before this bracket, or add the missing value."
-	}
-	return "Check the commas and brackets, that strings are in straight double quotes, and that spaces are plain ones."
 }
 
 func settingsIn(f *fields) Settings {
@@ -170,25 +169,25 @@ func settingsIn(f *fields) Settings {
 	if grace, set := f.seconds("graceSec"); set {
 		s.Grace = max(grace, NoGrace)
 	}
-	env := field[map[string]json.RawMessage](f, "env", "an object")
-	for _, name := range slices.Sorted(maps.Keys(env)) {
+	for _, entry := range f.inner("env").Items() {
+		name := entry.Key.Text
 		if !IsVariable(name) {
-			f.refuse("env", errors.New("each key must be the name of a variable"))
+			f.refuseAt(entry.Key, "env", errors.New("each key must be the name of a variable"))
 			continue
 		}
-		value, err := valueIn(env[name])
-		f.refuse("env."+name, err)
+		value, err := valueIn(f.doc, entry)
+		f.refuseAt(entry, "env."+name, err)
 		s.Env[name] = value
 	}
 	return s
 }
 
-func valueIn(raw json.RawMessage) (Value, error) {
+func valueIn(doc *jsontext.Doc, n *jsontext.Node) (Value, error) {
 	var binding struct{ Type, Value, SecretID string }
-	if json.Unmarshal(raw, &binding.Value) == nil {
+	if jsontext.Decode(doc, n, &binding.Value) == nil {
 		return Value{Text: binding.Value}, nil
 	}
-	switch err := json.Unmarshal(raw, &binding); {
+	switch err := jsontext.Decode(doc, n, &binding); {
 	case err == nil && binding.Type == "plain":
 		return Value{Text: binding.Value}, nil
 	case err == nil && binding.Type == "secret_ref" && binding.SecretID != "":

@@ -79,11 +79,11 @@ func (s *Settings) takeKeysFromArgs() map[string]Value {
 // lookUp never quotes a reference, which may be the secret itself by mistake.
 func lookUp(name, reference string) (string, error) {
 	if path, inFile := strings.CutPrefix(reference, "file:"); inFile {
-		file, err := readText(path)
+		value, err := readPlain(path)
 		if err != nil {
 			return "", fmt.Errorf("cannot read %s: %w", path, err)
 		}
-		if value := strings.TrimSpace(file.Body()); value != "" {
+		if value != "" {
 			return value, nil
 		}
 		return "", fmt.Errorf("%s is empty", path)

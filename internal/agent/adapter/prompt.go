@@ -29,12 +29,11 @@ func (s *Settings) instructions(warn func(string)) string {
 		return ""
 	}
 	path, _ := filepath.Abs(s.InstructionsFile)
-	file, err := readText(path)
+	text, err := readPlain(path)
 	if err != nil {
 		warn(fmt.Sprintf("going on without the instructions in %s: %v", path, err))
 		return ""
 	}
-	text := strings.TrimSpace(strings.ReplaceAll(file.Body(), "\r\n", "\n"))
 	return fmt.Sprintf("%s\n\nThose instructions come from %s. Relative paths in them start at %s.\n\n", text, path, filepath.Dir(path))
 }
 

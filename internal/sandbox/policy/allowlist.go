@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/cursorkit/cursorkit/internal/atomicfile"
+	"github.com/cursorkit/cursorkit/internal/jsontext"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/words"
 )
@@ -82,12 +82,12 @@ func parseAllowlist(data []byte) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	var stored storedAllowlist
-	data, _ = blankExtras(file.Text)
-	if len(bytes.TrimSpace(data)) == 0 {
-		return nil, nil
+	doc, err := jsontext.Read(file)
+	if err != nil || doc.Root == nil {
+		return nil, err
 	}
-	switch err := json.Unmarshal(data, &stored); {
+	var stored storedAllowlist
+	switch err := jsontext.Decode(doc, doc.Root, &stored); {
 	case stored.Version > allowlistVersion:
 		return nil, fmt.Errorf("it has version %d, and this cursorkit reads version %d: upgrade cursorkit", stored.Version, allowlistVersion)
 	case err != nil || stored.Version != allowlistVersion:

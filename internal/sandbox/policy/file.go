@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/cursorkit/cursorkit/internal/jsontext"
 	"github.com/cursorkit/cursorkit/internal/secret"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/words"
@@ -37,7 +38,7 @@ type File struct {
 	Findings []lint.Finding
 
 	source *textfile.File
-	root   *node
+	root   *jsontext.Node
 	// slips are the warnings that mean the policy is not what its author wanted.
 	slips       []string
 	maskedLines map[int]string
@@ -69,7 +70,7 @@ func Parse(name string, data []byte) *File {
 	f := &File{source: source, maskedLines: map[int]string{}}
 	if err != nil {
 		f.source = &textfile.File{Name: name}
-		f.refuse(&node{}, kitspec.CodeInvalidValue, err.Error(), "")
+		f.refuse(&jsontext.Node{}, kitspec.CodeInvalidValue, err.Error(), "")
 		return f
 	}
 	if f.root = f.readJSON(); f.root != nil {
@@ -78,6 +79,26 @@ func Parse(name string, data []byte) *File {
 	}
 	slices.SortStableFunc(f.Findings, func(a, b lint.Finding) int { return a.Span.Start.Offset - b.Span.Start.Offset })
 	return f
+}
+
+// readJSON returns nil for a file that is empty or is not JSON.
+func (f *File) readJSON() *jsontext.Node {
+	character := func(offset int) *jsontext.Node {
+		return &jsontext.Node{Start: offset, End: min(offset+1, len(f.source.Text))}
+	}
+	doc, err := jsontext.Parse(f.source)
+	if err != nil {
+		code := kitspec.CodeInvalidValue
+		if err.Limit {
+			code = kitspec.CodeLimit
+		}
+		f.refuse(character(err.Offset), code, err.Message, err.Help)
+		return nil
+	}
+	if doc.Root != nil && doc.FirstExtra >= 0 {
+		f.remark(character(doc.FirstExtra), ruleIgnored, "JSON has no comments or trailing commas", "cursorkit passes over them, but Cursor may refuse the file.")
+	}
+	return doc.Root
 }
 
 // Err lists the mistakes for which the file cannot be used.
@@ -111,27 +132,27 @@ var fileShape = sync.OnceValue(func() (s *shape) {
 	return s
 })
 
-func (f *File) check(n *node, want *shape, path string) {
+func (f *File) check(n *jsontext.Node, want *shape, path string) {
 	switch {
-	case n.kind != want.Type:
-		f.refuse(n, kitspec.CodeWrongType, fmt.Sprintf("%s must be %s, not %s", cmp.Or(path, "the file"), inWords(want.Type), inWords(n.kind)), typeHelp(n, want))
-	case want.Enum != nil && !slices.Contains(want.Enum, n.text):
-		f.refuse(n, kitspec.CodeInvalidValue, fmt.Sprintf("%s must be %s, not %s", path, words.Or(words.QuoteAll(want.Enum)), words.Quote(n.text)), words.Suggest(n.text, want.Enum))
-	case n.kind == "array":
-		for i, item := range n.children {
+	case n.Kind != want.Type:
+		f.refuse(n, kitspec.CodeWrongType, fmt.Sprintf("%s must be %s, not %s", cmp.Or(path, "the file"), inWords(want.Type), inWords(n.Kind)), typeHelp(n, want))
+	case want.Enum != nil && !slices.Contains(want.Enum, n.Text):
+		f.refuse(n, kitspec.CodeInvalidValue, fmt.Sprintf("%s must be %s, not %s", path, words.Or(words.QuoteAll(want.Enum)), words.Quote(n.Text)), words.Suggest(n.Text, want.Enum))
+	case n.Kind == "array":
+		for i, item := range n.Children {
 			f.check(item, want.Items, fmt.Sprintf("%s[%d]", path, i))
 		}
-	case n.kind == "object":
-		last := map[string]*node{}
-		for _, value := range n.children {
-			last[value.key.text] = value
+	case n.Kind == "object":
+		last := map[string]*jsontext.Node{}
+		for _, value := range n.Children {
+			last[value.Key.Text] = value
 		}
-		for _, value := range n.children {
-			switch name := value.key.text; {
+		for _, value := range n.Children {
+			switch name := value.Key.Text; {
 			case last[name] != value:
-				f.slip(value.key, ruleIgnored, "the key "+words.Quote(name)+" appears again below, so this one does nothing", "Merge the two.")
+				f.slip(value.Key, ruleIgnored, "the key "+words.Quote(name)+" appears again below, so this one does nothing", "Merge the two.")
 			case want.Properties[name] == nil:
-				f.unknownKey(value.key, want)
+				f.unknownKey(value.Key, want)
 			default:
 				f.check(value, want.Properties[name], strings.TrimPrefix(path+"."+name, "."))
 			}
@@ -139,11 +160,11 @@ func (f *File) check(n *node, want *shape, path string) {
 	}
 }
 
-func (f *File) unknownKey(key *node, in *shape) {
-	message := "the key " + words.Quote(key.text) + " is unknown, and does nothing"
-	if network := in.Properties["networkPolicy"]; network != nil && network.Properties[key.text] != nil {
+func (f *File) unknownKey(key *jsontext.Node, in *shape) {
+	message := "the key " + words.Quote(key.Text) + " is unknown, and does nothing"
+	if network := in.Properties["networkPolicy"]; network != nil && network.Properties[key.Text] != nil {
 		f.slip(key, ruleIgnored, message, "It belongs in networkPolicy.")
-	} else if help := words.Suggest(key.text, slices.Sorted(maps.Keys(in.Properties))); help != "" {
+	} else if help := words.Suggest(key.Text, slices.Sorted(maps.Keys(in.Properties))); help != "" {
 		f.slip(key, ruleIgnored, message, help)
 	} else {
 		f.remark(key, ruleIgnored, message, "cursorkit schema sandbox lists the keys.")
@@ -154,11 +175,11 @@ func inWords(kind string) string {
 	return map[string]string{"object": "an object", "array": "a list", "string": "a string", "boolean": "true or false", "number": "a number", "null": "null"}[kind]
 }
 
-func typeHelp(n *node, want *shape) string {
+func typeHelp(n *jsontext.Node, want *shape) string {
 	switch {
-	case n.kind == "string" && want.Type == "array":
+	case n.Kind == "string" && want.Type == "array":
 		return "Put it in [ ]."
-	case want.Type == "boolean" && (n.text == "true" || n.text == "false"):
+	case want.Type == "boolean" && (n.Text == "true" || n.Text == "false"):
 		return "Drop the quotes."
 	}
 	return ""
@@ -167,15 +188,15 @@ func typeHelp(n *node, want *shape) string {
 // checkMeaning finds what is well typed and still does nothing.
 func (f *File) checkMeaning() {
 	for _, list := range []string{"allow", "deny"} {
-		for _, entry := range f.root.get("networkPolicy").get(list).items() {
-			if _, err := netpolicy.ParseCursor(entry.text); err != nil && entry.kind == "string" {
-				f.slip(entry, ruleEntry, fmt.Sprintf("%s can never match: %v", words.Quote(withoutLogin(entry.text)), errors.Unwrap(err)), "Write a host, *.domain, an address or a CIDR range.")
+		for _, entry := range f.root.Get("networkPolicy").Get(list).Items() {
+			if _, err := netpolicy.ParseCursor(entry.Text); err != nil && entry.Kind == "string" {
+				f.slip(entry, ruleEntry, fmt.Sprintf("%s can never match: %v", words.Quote(withoutLogin(entry.Text)), errors.Unwrap(err)), "Write a host, *.domain, an address or a CIDR range.")
 			}
 		}
 	}
 	for _, idle := range [][3]string{{"additionalReadwritePaths", "type", ReadOnly}, {"additionalReadPaths", "readBoundary", System}} {
-		if paths, setting := f.root.get(idle[0]), f.root.get(idle[1]); len(paths.items()) > 0 && setting != nil && setting.text == idle[2] {
-			f.remark(paths.key, ruleIgnored, fmt.Sprintf("%s does nothing while %s is %q", idle[0], idle[1], idle[2]), "")
+		if paths, setting := f.root.Get(idle[0]), f.root.Get(idle[1]); len(paths.Items()) > 0 && setting != nil && setting.Text == idle[2] {
+			f.remark(paths.Key, ruleIgnored, fmt.Sprintf("%s does nothing while %s is %q", idle[0], idle[1], idle[2]), "")
 		}
 	}
 }
@@ -183,21 +204,21 @@ func (f *File) checkMeaning() {
 // withoutLogin drops the user and password of a URL.
 func withoutLogin(entry string) string { return entry[strings.LastIndex(entry, "@")+1:] }
 
-func (f *File) refuse(at *node, code kitspec.Code, message, help string) {
+func (f *File) refuse(at *jsontext.Node, code kitspec.Code, message, help string) {
 	f.remark(at, string(code), message, help)
 	last := &f.Findings[len(f.Findings)-1]
 	last.Severity, last.Fatal = lint.Error, true
 }
 
 // slip is a warning that exec repeats.
-func (f *File) slip(at *node, rule, message, help string) {
+func (f *File) slip(at *jsontext.Node, rule, message, help string) {
 	f.remark(at, rule, message, help)
 	f.slips = append(f.slips, sentence(f.Findings[len(f.Findings)-1]))
 }
 
 // remark is a warning for lint alone.
-func (f *File) remark(at *node, rule, message, help string) {
-	span := kitspec.Span{File: f.source.Name, Start: f.position(at.start), End: f.position(at.end)}
+func (f *File) remark(at *jsontext.Node, rule, message, help string) {
+	span := kitspec.Span{File: f.source.Name, Start: f.position(at.Start), End: f.position(at.End)}
 	line, masked := f.maskedLines[span.Start.Line]
 	if !masked {
 		line, _ = f.source.Line(span.Start.Line)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
+	"github.com/cursorkit/cursorkit/internal/jsontext"
 	"github.com/cursorkit/cursorkit/schema"
 )
 
@@ -22,7 +23,7 @@ func TestFindings(t *testing.T) {
 		`{"deny": []}`:                                    "It belongs in networkPolicy.",
 		`{"type": 1, "type": "insecure_none"}`:            `f:1:2: the key "type" appears again`,
 		`{"additionalReadPaths": ["C:\Users"]}`:           `Write a backslash in a path as \\`,
-		`{“type”: 1}`:                                     "f:1:2: this is not JSON: unexpected character '“'",
+		`{“type”: 1}`:                                     "f:1:2: this is not JSON: these are single or typographic quotes",
 		`{"additionalReadPaths": [,]}`:                    "this is not JSON",
 		`[]`:                                              "the file must be an object, not a list",
 		"{} // a\n":                                       "JSON has no comments",
@@ -42,7 +43,7 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
 	for _, text := range []string{plain, "\ufeff" + plain, string(wide), strings.ReplaceAll(plain, "\n", "\r\n"), "// a\n" + strings.Replace(plain, "\n}", ", /* b */\n}", 1)} {
-		if f := Parse("f", []byte(text)); f.Err() != nil || f.root.get("debugOutputDir").text != `a//b/,]"é` {
+		if f := Parse("f", []byte(text)); f.Err() != nil || f.root.Get("debugOutputDir").Text != `a//b/,]"é` {
 			t.Errorf("%q is misread: %v", text, f.Err())
 		}
 	}
@@ -60,7 +61,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		err := Parse("f", []byte(text)).Err()
 		var value any
-		if json.Unmarshal([]byte(text), &value) != nil || strings.Count(text, "[")+strings.Count(text, "{") > maxDepth {
+		if json.Unmarshal([]byte(text), &value) != nil || strings.Count(text, "[")+strings.Count(text, "{") > jsontext.MaxDepth {
 			return
 		}
 		if want := validator.Validate(value); (err == nil) != (want == nil) {

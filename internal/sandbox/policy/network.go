@@ -33,16 +33,16 @@ func (p *Policy) mergeNetwork(user, repo layer) error {
 		p.Network = *p.opts.Network
 		return nil
 	}
-	own, theirs := user.root.get("networkPolicy"), repo.root.get("networkPolicy")
-	allow := slices.Concat(user.list(own.get("allow")), repo.list(theirs.get("allow")))
+	own, theirs := user.root.Get("networkPolicy"), repo.root.Get("networkPolicy")
+	allow := slices.Concat(user.list(own.Get("allow")), repo.list(theirs.Get("allow")))
 	if p.opts.Mode == AllowAll {
 		// The allow lists stay, because only an entry opens a private address.
 		p.Default = Setting[string]{Value: "allow", Origin: "--network all"}
 	} else {
-		p.Network.Deny = rules(slices.Concat(user.list(own.get("deny")), repo.list(theirs.get("deny"))))
-		ownDefault := user.text(own.get("default"), p.Default)
-		if p.Default = ownDefault; own.get("default") == nil || ownDefault.Value == "allow" {
-			p.Default = repo.text(theirs.get("default"), ownDefault)
+		p.Network.Deny = rules(slices.Concat(user.list(own.Get("deny")), repo.list(theirs.Get("deny"))))
+		ownDefault := user.text(own.Get("default"), p.Default)
+		if p.Default = ownDefault; own.Get("default") == nil || ownDefault.Value == "allow" {
+			p.Default = repo.text(theirs.Get("default"), ownDefault)
 		}
 		if p.Default.Value == "allow" && ownDefault.Value != "allow" {
 			p.widen("reach every public host", p.Default)

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/cursorkit/cursorkit/internal/egress"
+	"github.com/cursorkit/cursorkit/internal/jsontext"
 )
 
 // The values of type.
@@ -122,8 +123,8 @@ func isMissing(err error) bool {
 }
 
 func (p *Policy) mergeFiles(user, repo layer) {
-	ownType := user.text(user.root.get("type"), Setting[string]{Value: ReadWrite, Origin: byDefault})
-	switch p.Type = repo.text(repo.root.get("type"), ownType); {
+	ownType := user.text(user.root.Get("type"), Setting[string]{Value: ReadWrite, Origin: byDefault})
+	switch p.Type = repo.text(repo.root.Get("type"), ownType); {
 	case p.Type.Value == Insecure && p.Type.fromRepository:
 		if ownType.Value != Insecure {
 			p.Warnings = append(p.Warnings, p.Type.Origin+`: "insecure_none" is ignored, because only you can turn confinement off (--auto-run everything does)`)
@@ -142,12 +143,12 @@ func (p *Policy) mergeFiles(user, repo layer) {
 	}
 	p.widenPaths("write", p.Writable, granted)
 
-	ownBoundary := user.text(user.root.get("readBoundary"), Setting[string]{Value: System, Origin: byDefault})
-	p.ReadBoundary = repo.text(repo.root.get("readBoundary"), ownBoundary)
+	ownBoundary := user.text(user.root.Get("readBoundary"), Setting[string]{Value: System, Origin: byDefault})
+	p.ReadBoundary = repo.text(repo.root.Get("readBoundary"), ownBoundary)
 	p.Readable = p.paths("additionalReadonlyPaths", user, repo)
 	if p.ReadBoundary.Value == Workspace {
 		highest := user
-		if repo.root.get("additionalReadPaths") != nil {
+		if repo.root.Get("additionalReadPaths") != nil {
 			highest = repo
 		}
 		p.Readable = append(p.Readable, p.paths("additionalReadPaths", highest)...)
@@ -184,27 +185,27 @@ func (p *Policy) widenPaths(verb string, paths []Setting[string], granted []stri
 	}
 }
 
-func (l layer) origin(n *node) string {
-	return fmt.Sprintf("%s:%d", l.source.Name, l.position(n.start).Line)
+func (l layer) origin(n *jsontext.Node) string {
+	return fmt.Sprintf("%s:%d", l.source.Name, l.position(n.Start).Line)
 }
 
-func (l layer) text(n *node, otherwise Setting[string]) Setting[string] {
+func (l layer) text(n *jsontext.Node, otherwise Setting[string]) Setting[string] {
 	if n == nil {
 		return otherwise
 	}
-	return Setting[string]{n.text, l.origin(n), l.fromRepository}
+	return Setting[string]{n.Text, l.origin(n), l.fromRepository}
 }
 
-func (l layer) list(n *node) (settings []Setting[string]) {
-	for _, item := range n.items() {
+func (l layer) list(n *jsontext.Node) (settings []Setting[string]) {
+	for _, item := range n.Items() {
 		settings = append(settings, l.text(item, Setting[string]{}))
 	}
 	return settings
 }
 
 func (l layer) flag(key string, otherwise Setting[bool]) Setting[bool] {
-	if n := l.root.get(key); n != nil {
-		return Setting[bool]{n.isTrue, l.origin(n), l.fromRepository}
+	if n := l.root.Get(key); n != nil {
+		return Setting[bool]{n.IsTrue(), l.origin(n), l.fromRepository}
 	}
 	return otherwise
 }
@@ -221,7 +222,7 @@ func trueWins(key string, user, repo layer) Setting[bool] {
 func (p *Policy) paths(key string, layers ...layer) (union []Setting[string]) {
 	seen := map[string]bool{}
 	for _, l := range layers {
-		for _, path := range l.list(l.root.get(key)) {
+		for _, path := range l.list(l.root.Get(key)) {
 			if path.Value = p.opts.absolute(path.Value); path.Value != "" && !seen[path.Value] {
 				seen[path.Value], union = true, append(union, path)
 			}

@@ -1,0 +1,56 @@
+package textfile
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// A Fault is a place at which a file cannot be read as its author meant it.
+type Fault struct {
+	Offset        int
+	Message, Help string
+}
+
+// Explain words a fault as an error that starts with the file, line and column.
+func (f *File) Explain(fault *Fault) error {
+	line, column := f.Position(fault.Offset)
+	where := fmt.Sprintf("%s:%d:%d", f.Name, line, column)
+	if f.Name == "" {
+		where = fmt.Sprint("line ", line)
+	}
+	if fault.Help == "" {
+		return fmt.Errorf("%s: %s", where, fault.Message)
+	}
+	return fmt.Errorf("%s: %s. %s", where, fault.Message, strings.TrimSuffix(fault.Help, "."))
+}
+
+// Damage finds the first sign that text is in another encoding, or holds what old tools pad a file with.
+func Damage(text string) *Fault {
+	for i, r := range text {
+		switch {
+		case r == 0 && i < 2 && len(text) > 2:
+			return &Fault{i, "the file looks like UTF-16 without a byte order mark", "Save it as UTF-8."}
+		case r == 0:
+			return &Fault{i, "the control character U+0000 (NUL) is not text", "Delete it, and save the file as UTF-8."}
+		case r == 0x1a:
+			return &Fault{i, "the control character U+001A (Ctrl-Z) is not text", "Delete it."}
+		case r == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)):
+			return &Fault{i, fmt.Sprintf("the byte 0x%02X is not UTF-8", text[i]), "The file may be in Windows-1252 or Latin-1. Save it as UTF-8."}
+		}
+	}
+	return nil
+}
+
+// Check returns an error for the file's first Damage.
+func (f *File) Check() error {
+	if fault := Damage(f.Text); fault != nil {
+		return f.Explain(fault)
+	}
+	return nil
+}
+
+// Unix returns the text without its byte order mark, and with each line ended by "\n".
+func (f *File) Unix() string {
+	return strings.ReplaceAll(strings.ReplaceAll(f.Body(), "\r\n", "\n"), "\r", "\n")
+}
