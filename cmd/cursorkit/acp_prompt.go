@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/urfave/cli/v2"
 
@@ -81,9 +80,6 @@ func acpPromptText(c *cli.Context) (text string, err error) {
 	}
 	if strings.TrimSpace(text) == "" {
 		return "", usageError(c, "the prompt is empty: give it as text, as - for stdin, or with --file")
-	}
-	if !utf8.ValidString(text) {
-		tell(c, "the prompt has bytes that are not UTF-8; the agent gets %c for each", utf8.RuneError)
 	}
 	return text, nil
 }

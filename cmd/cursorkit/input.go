@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -18,6 +19,12 @@ func readPrompt(c *cli.Context, source string, read func() ([]byte, error)) (str
 	file, notText := textfile.Decode(source, data)
 	if err = cmp.Or(err, notText); err != nil {
 		return "", fmt.Errorf("cannot read the prompt from %s: %w", source, withoutPath(err))
+	}
+	// A piped diff or log may well have a stray byte. With NULs it is not text at all.
+	if err := file.Check(); err != nil && strings.Contains(file.Text, "\x00") {
+		return "", fmt.Errorf("cannot read the prompt from %w", err)
+	} else if err != nil {
+		tell(c, "the prompt is sent as it is, but see %v", err)
 	}
 	return file.Body(), nil
 }

@@ -54,6 +54,9 @@ type builder interface {
 // Base layers in the result are fetched lazily, under ctx.
 func Build(ctx context.Context, client *registry.Client, name string, req Request) (*Result, error) {
 	req = req.withDefaults()
+	if err := checkText(req); err != nil {
+		return nil, err
+	}
 	if name != "" && name != "auto" && name != nativeName {
 		engine, err := findEngine(name, client)
 		if err != nil {

@@ -39,7 +39,10 @@ func TestArgs(t *testing.T) {
 	if _, err := Args(fstest.MapFS{}, kit, map[string]string{"heron.a": ""}); err != nil {
 		t.Error(err)
 	}
-	for text, want := range map[string]string{"": "--kit-arg a=VALUE", "args: {c: 1}": "does not declare", "args: [a]": "args must map", "args: {": tckFile} {
+	for text, want := range map[string]string{
+		"": "--kit-arg a=VALUE", "args: {c: 1}": "does not declare", "args: [a]": "args must map", "args: {": tckFile,
+		"args:\n\ta: 1": ":2:1: this line is indented with a tab", "Args: {a: 1}": `Write "args"`, "args: {a: “1”}": "typographic quotes", "args: {a: 1, a: 2}": "twice",
+	} {
 		if _, err := Args(tck(text), kit, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
