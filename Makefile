@@ -30,9 +30,10 @@ test:
 bench:
 	go test -p 1 -timeout 0 -run '^$$' -bench . -benchmem ./...
 
-# docs/rules.md comes from the rules; a test fails when it is stale.
+# Rewrites docs/rules.md, docs/commands.md and the output of the examples. Tests fail when one is stale.
 docs:
-	go test -count=1 ./internal/report -run TestRulesPageIsCurrent -write-docs
+	go test -count=1 ./internal/report ./cmd/cursorkit -run PageIsCurrent -write-docs
+	go test -count=1 ./e2e/docs -run TestExamples -update
 
 lint:
 	go build ./...
