@@ -37,13 +37,19 @@ func TestCommandsPageIsCurrent(t *testing.T) {
 			describe(name+" "+sub.Name, sub)
 		}
 	}
-	group := ""
+	var groups []string
+	members := map[string][]*cli.Command{}
 	for _, command := range newApp(io.Discard, io.Discard).VisibleCommands() {
-		if command.Category != group {
-			group = command.Category
-			fmt.Fprintf(&index, "\n| %s | Job |\n|---|---|\n", group)
+		if members[command.Category] == nil {
+			groups = append(groups, command.Category)
 		}
-		describe(command.Name, command)
+		members[command.Category] = append(members[command.Category], command)
+	}
+	for _, group := range groups {
+		fmt.Fprintf(&index, "\n| %s | Job |\n|---|---|\n", group)
+		for _, command := range members[group] {
+			describe(command.Name, command)
+		}
 	}
 	want := fmt.Sprintf(referencePreamble, exitFailed, exitUsage, exitInterrupted) + index.String() + details.String()
 	if *writeDocs {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -95,7 +94,7 @@ func (s *session) play(block Block) string {
 	for _, command := range block.Commands() {
 		// An example may fail on purpose; its output says so.
 		out, err := s.run(strings.ReplaceAll(command, shownRegistry, s.registry.Host))
-		if _, exited := errors.AsType[*exec.ExitError](err); !exited {
+		if _, exited := errors.AsType[*proc.ExitError](err); !exited {
 			check(s.T, err)
 		}
 		fmt.Fprintf(&got, "$ %s\n%s", command, strings.NewReplacer(s.registry.Host, shownRegistry, s.home, shownHome).Replace(out))
