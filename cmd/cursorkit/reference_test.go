@@ -84,13 +84,13 @@ func commandMarkdown(name string, command *cli.Command) string {
 	if flags := command.VisibleFlags(); len(flags) > 0 {
 		page.WriteString("\n| Flag | Meaning |\n|---|---|\n")
 		for _, flag := range flags {
-			page.WriteString(flagRow(flag.(cli.DocGenerationFlag)))
+			page.WriteString(flagMarkdown(flag.(cli.DocGenerationFlag)))
 		}
 	}
 	return page.String()
 }
 
-func flagRow(flag cli.DocGenerationFlag) string {
+func flagMarkdown(flag cli.DocGenerationFlag) string {
 	var names []string
 	for _, name := range flag.Names() {
 		names = append(names, dashed(name))
