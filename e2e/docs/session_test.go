@@ -67,7 +67,7 @@ func (s *session) prepare(page string) {
 		testrig.Need(s, "podman")
 		s.registry.Push(s, "templates/shell:1", testrig.BaseImage(s))
 		s.env = append(s.env, testrig.Containers(s, s.registry)...)
-	case "exec":
+	case "sandbox-json":
 		testrig.Need(s, "bwrap", "head")
 		check(s.T, os.MkdirAll(s.home+"/.cache/build", 0o755))
 	case "agent":
