@@ -107,7 +107,7 @@ func (k *Kit) addCapability(at, owner Loc) Capability {
 		k.Volumes = append(k.Volumes, c.volume())
 	case TypeResources:
 		k.Sandbox.CPU, k.Sandbox.Memory, k.Sandbox.GPU = field[float64](config.get("cpu")), text(config.get("memory")), text(config.get("gpu"))
-	case TypePrivileged:
+	case TypePrivileged, TypeDockerd: // the engine comes with the same elevation
 		k.Privileged = Field[bool]{true, c.Type.Loc}
 	}
 	return c

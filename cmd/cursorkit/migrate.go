@@ -37,6 +37,7 @@ Examples:
 			&cli.StringFlag{Name: "to", Value: "2", Usage: "the schemaVersion to move to, `N`: 2 or 3"},
 			switchFlag("diff", "print the changes, and write nothing"),
 			switchFlag("force", "with --to 3, replace a descriptor or recipe that differs"),
+			switchFlag("allow-inject-hosts", "with --to 3, allow each host that a key is injected on, rather than drop its rule"),
 			jsonFlag(), plainHTTPFlag(),
 		},
 		Action: migrateKits,
@@ -72,8 +73,11 @@ func migrateKits(c *cli.Context) error {
 	}
 	if to := c.String("to"); to != "2" && to != "3" {
 		return usageError(c, "--to takes 2 or 3, not %q", to)
-	} else if to == "2" && c.Bool("force") {
-		return usageError(c, "--force goes with --to 3")
+	}
+	for _, flag := range []string{"force", "allow-inject-hosts"} {
+		if c.Bool(flag) && c.String("to") != "3" {
+			return usageError(c, "--%s goes with --to 3", flag)
+		}
 	}
 	loader, err := newKitLoader(c)
 	if err != nil {
@@ -103,7 +107,7 @@ func (m *migrated) run(c *cli.Context, src *source.Source, kit *kitspec.Kit) err
 	case m.wasV3:
 		return nil
 	case c.String("to") == "3":
-		return m.toV3(src, kit, c.Bool("diff"), c.Bool("force"))
+		return m.toV3(c, src, kit)
 	}
 	return m.toV2(src, kit, c.Bool("diff"))
 }

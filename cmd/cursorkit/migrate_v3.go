@@ -4,12 +4,15 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/urfave/cli/v2"
+
 	"github.com/cursorkit/cursorkit/internal/migrate"
 	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
-func (m *migrated) toV3(src *source.Source, kit *kitspec.Kit, isPreview, force bool) error {
+func (m *migrated) toV3(c *cli.Context, src *source.Source, kit *kitspec.Kit) error {
+	isPreview := c.Bool("diff")
 	if !isPreview && src.Dir == "" {
 		return m.notLocal()
 	}
@@ -17,7 +20,7 @@ func (m *migrated) toV3(src *source.Source, kit *kitspec.Kit, isPreview, force b
 	if err != nil {
 		return err
 	}
-	conversion, err := migrate.ToV3(migrate.Input{Kit: kit, FS: src.FS, Dockerfile: dockerfile})
+	conversion, err := migrate.ToV3(migrate.Input{Kit: kit, FS: src.FS, Dockerfile: dockerfile, AllowInjectHosts: c.Bool("allow-inject-hosts")})
 	if err != nil {
 		return err
 	}
@@ -35,7 +38,7 @@ func (m *migrated) toV3(src *source.Source, kit *kitspec.Kit, isPreview, force b
 		if dockerfile != nil {
 			sources = append(sources, dockerfile.Path)
 		}
-		if err := migrate.Write(src.Dir, changes, force, sources...); err != nil {
+		if err := migrate.Write(src.Dir, changes, c.Bool("force"), sources...); err != nil {
 			return err
 		}
 	}

@@ -98,6 +98,7 @@ func TestDiffAcrossGrammars(t *testing.T) {
 }
 
 func TestDiffOfDescriptors(t *testing.T) {
+	const dockerd = "{type: com.docker.sandbox/dockerd@1}"
 	unknown := func(fields string) string { return mixin("{type: org.example/x@1, " + fields + "}") }
 	set := func(member string) string { return "kind: set\nkits: [{ref: " + member + "}]" }
 	for _, c := range []struct {
@@ -115,14 +116,13 @@ func TestDiffOfDescriptors(t *testing.T) {
 		{unknown("config: {a: 1, b: 2}"), unknown("config: {b: 2, a: 1}"), nil},
 		{unknown("config: {a: 1}"), unknown("optional: true, config: {a: 1}"), []string{"changed capability org.example/x@1"}},
 		{mixin(), mixin("{type: com.docker.sandbox/privileged@1}"), []string{"added sandbox privileged, widens"}},
+		{mixin(), mixin(dockerd), []string{"added sandbox privileged, widens", "added capability com.docker.sandbox/dockerd@1, widens"}},
+		{mixin(dockerd), mixin("{type: com.docker.sandbox/privileged@1}"), []string{"removed capability com.docker.sandbox/dockerd@1, narrows"}},
 		{set("r.test/a:1"), set("r.test/a:1, args: {a: b}"), []string{"changed member r.test/a:1, widens, narrows"}},
 	} {
 		if diff := cmp.Diff(c.want, brief(Diff(descriptorOf(t, c.before), descriptorOf(t, c.after)))); diff != "" {
 			t.Errorf("%s\n%s\n%s", c.before, c.after, diff)
 		}
-	}
-	if !widens(Diff(descriptorOf(t, mixin()), descriptorOf(t, mixin("{type: com.docker.sandbox/dockerd@1}")))) {
-		t.Error("dockerd does not widen")
 	}
 }
 

@@ -21,6 +21,8 @@ type Input struct {
 	FS fs.FS
 	// Dockerfile is nil unless the kit builds its own image.
 	Dockerfile *Dockerfile
+	// AllowInjectHosts keeps an inject rule for a host that the kit does not allow, by allowing it.
+	AllowInjectHosts bool
 }
 
 // A Dockerfile is the one that builds a v2 kit's image.
@@ -69,6 +71,8 @@ type converter struct {
 	hooks        []*hook
 	ownHooks     map[string]ownHook
 	capabilities []*yamltext.Part
+	// asksForDocker is set once dockerd@1, which implies privilege, stands in for the image's label.
+	asksForDocker bool
 	// These two wait for their capabilities once the rest of sandbox is in the recipe.
 	interactive, resources *yamltext.Part
 
@@ -145,6 +149,7 @@ func (c *converter) convert() {
 		c.note(c.kit.Name.Loc, "the descriptor is %s.yaml, because %s.yaml would take the v2 spec's place", c.stem, c.kit.Name.Value)
 	}
 	c.dropBlanks(c.root)
+	c.dropStrayInjects()
 	c.planArgs()
 	c.analyseHooks()
 	recipe := c.recipe()
@@ -160,6 +165,7 @@ func (c *converter) convert() {
 	c.volumes()
 	c.machine()
 	c.sessions()
+	c.sshAgent()
 	// What is left of these is comments.
 	for _, key := range []string{"sandbox", "environment", "permissions", "credentials", "setup", "agentInstructions", "ports", "volumes", "security", "extends"} {
 		c.drop(c.root.Get(key))

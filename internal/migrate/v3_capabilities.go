@@ -45,10 +45,8 @@ func (c *converter) lifecycle() {
 		if len(h.env) > 0 {
 			insertBefore(step, "command", c.envList(h.env))
 		}
-		if h.hidden != "" {
-			c.review(h.Loc, "this hook %s, and v3 gives it only the variables under env: those of the kit and the proxy are listed, so add any others that it needs", h.hidden)
-		}
 	}
+	c.listOpenHooks()
 	for _, file := range c.kit.Setup.Files {
 		c.mustBeFixed(file.OnlyIfMissing.Loc)
 		if n := node(file.OnlyIfMissing.Loc); file.OnlyIfMissing.Value {
@@ -177,6 +175,7 @@ func (c *converter) machine() {
 		c.reviewAt(label, "only this label starts Docker: dockerd@1 is meant to replace it, but allows no volume at /var/lib/docker")
 		return
 	}
+	c.asksForDocker = true
 	c.capability("dockerd@1", c.outline.Entry("optional", "true"))
 	c.Notes = append(c.Notes, Note{Span: label, Message: "the start-docker label stays, and an optional dockerd@1 asks for the same privileged engine where the label is no longer read"})
 }
@@ -211,6 +210,21 @@ func (c *converter) sessions() {
 	}
 	if prompt != nil {
 		c.capability("agent-sessions@1", c.config(c.outline.Entry("prompt", "["+strings.Join(prompt, ", ")+`, "{{.Prompt}}"]`)))
+	}
+}
+
+// sshAgent only points the way: the user's keys are not granted on a guess.
+func (c *converter) sshAgent() {
+	usesAgent := func(n *yamltext.Node) bool {
+		isProse := keyOf(n) == "description" || strings.HasPrefix(n.Path(), "agentInstructions")
+		return !isProse && (mentions(n.Value, "SSH_AUTH_SOCK") || strings.Contains(n.Value, "ssh-add") || strings.Contains(n.Value, "gpg.format ssh")) ||
+			n.Parent != nil && keyOf(n.Parent) == "allow" && strings.HasSuffix(n.Value, ":22")
+	}
+	for n := range c.root.All() {
+		if n.Kind == yamltext.Scalar && usesAgent(n) {
+			c.review(place(n), "this seems to use the user's SSH agent, which a v3 sandbox gets only on request: if so, add the capability com.docker.sandbox/ssh-agent@1 with a phase")
+			return
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/cursorkit/cursorkit/internal/textfile"
+	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -23,7 +24,7 @@ func hasKey(credential kitspec.Credential) bool {
 
 func (c *converter) credentials(atInstall []bool) {
 	first := len(c.capabilities)
-	blind, _ := c.blindHook()
+	var runtimeOnly []kitspec.Credential
 	for i, credential := range c.kit.Credentials {
 		n, service := node(credential.Loc), credential.Service.Value
 		if isEmpty(credential) {
@@ -39,13 +40,10 @@ func (c *converter) credentials(atInstall []bool) {
 			fields = append(fields, c.outline.Entry("optional", "true").Remark(remarks...))
 		}
 		phase := "runtime"
-		switch {
-		case atInstall[i]:
+		if atInstall[i] {
 			phase = "[install, runtime]"
-		case blind != nil:
-			c.review(credential.Loc, "the credential %s is for the runtime phase only; add install to its phase if what the install hooks run needs it", service)
-		default:
-			c.note(credential.Loc, "the credential %s is for the runtime phase only: no install hook uses it", service)
+		} else {
+			runtimeOnly = append(runtimeOnly, credential)
 		}
 		c.dropInert(n.Get("provider"))
 		config := append(c.take(n.Get("service")), c.outline.Entry("phase", phase))
@@ -60,6 +58,26 @@ func (c *converter) credentials(atInstall []bool) {
 		c.capability("credential@1", fields...).Remark(c.extract(n)...)
 	}
 	c.introduce(first, c.root.Get("credentials"))
+	c.listRuntimeOnly(runtimeOnly)
+}
+
+func (c *converter) listRuntimeOnly(credentials []kitspec.Credential) {
+	if credentials == nil {
+		return
+	}
+	var services []string
+	for _, credential := range credentials {
+		services = append(services, credential.Service.Value)
+	}
+	subject, pronoun := "the credential "+services[0]+" is", "it"
+	if len(services) > 1 {
+		subject, pronoun = "the credentials "+words.And(services)+" are", "them"
+	}
+	if blind, _ := c.blindHook(); blind != nil {
+		c.review(credentials[0].Loc, "%s for the runtime phase only; add install to phase if what the install hooks run needs %s", subject, pronoun)
+	} else {
+		c.note(credentials[0].Loc, "%s for the runtime phase only: no install hook uses %s", subject, pronoun)
+	}
 }
 
 func (c *converter) dropInert(n *yamltext.Node) {

@@ -3,6 +3,7 @@ package migrate
 import (
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/fetch"
@@ -62,6 +63,23 @@ func (c *converter) analyseHooks() {
 		h.env = c.hookEnv(h)
 		c.hooks = append(c.hooks, h)
 	}
+}
+
+// listOpenHooks makes one item of the hooks whose variables cannot all be known: one run tries them all.
+func (c *converter) listOpenHooks() {
+	open := slices.DeleteFunc(slices.Clone(c.hooks), func(h *hook) bool { return h.hidden == "" })
+	if len(open) == 0 {
+		return
+	}
+	var lines []string
+	for _, h := range open[1:] {
+		lines = append(lines, "line "+strconv.Itoa(c.origin(h.Loc).Start.Line))
+	}
+	others := ""
+	if lines != nil {
+		others = ". The same goes for " + words.And(lines)
+	}
+	c.review(open[0].Loc, "this hook %s, and v3 gives it only the variables under env: those of the kit and the proxy are listed, so add any others that it needs%s", open[0].hidden, others)
 }
 
 // judge finds the limits of what the trace shows.
@@ -156,7 +174,7 @@ func isSelfContained(cmd *shell.Command) bool {
 	case strings.HasPrefix(cmd.Name, "python"):
 		return len(cmd.Args) > 1 && cmd.Args[0].Text == "-m" && cmd.Args[1].Text == "venv"
 	case oneOf(cmd.Name, "npm", "pnpm", "yarn", "pip", "pip3", "go"):
-		return len(cmd.Args) > 0 && oneOf(cmd.Args[0].Text, "config", "root", "prefix", "bin", "cache", "list", "ls", "show", "env")
+		return len(cmd.Args) > 0 && oneOf(cmd.Args[0].Text, "config", "root", "prefix", "bin", "cache", "list", "ls", "show", "env", "telemetry")
 	}
 	return false
 }

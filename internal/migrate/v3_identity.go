@@ -76,8 +76,10 @@ func (c *converter) provided(hasVersion bool) string {
 		return name.Value + "@${{ kit.args." + arg + " }}"
 	}
 	if !hasVersion {
-		c.review(name.Loc, "the kit provides %s@0.0.0, because v3 wants a version and the spec has none: write the one of the tool that it ships", name.Value)
-		return name.Value + "@0.0.0"
+		// Not name@0.0.0, which would also override the version in a published kit's tag.
+		c.part(c.root).Add(c.outline.Entry("version", `"0.0.0"`))
+		c.note(name.Loc, "the kit provides %s at version 0.0.0, because v3 wants one; a version in the tag that you publish under takes its place", name.Value)
+		return name.Value
 	}
 	c.note(name.Loc, "the kit provides %s, so that mixins can require it; that is at the kit's version unless you write %[1]s@VERSION", name.Value)
 	return name.Value

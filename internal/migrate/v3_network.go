@@ -48,6 +48,7 @@ func (c *converter) network() (atInstall []bool) {
 		}
 	}
 	install := c.installEntries(runtime, atInstall)
+	c.borrowedHosts(runtime)
 	if len(runtime)+len(deny) == 0 {
 		return atInstall
 	}
@@ -114,16 +115,56 @@ func (c *converter) spells(domain kitspec.Text) func(entry) bool {
 	return func(e entry) bool { return oneOf(e.text, "*", "**") || withoutPort(e.text) == host }
 }
 
+// covering returns what an inject domain needs, and the index of the entry that allows that, or -1.
+func (c *converter) covering(domain kitspec.Text, allow []entry) (needed netpolicy.Pattern, index int) {
+	host := domain.Value
+	if domain.IsPending() { // any name will do for the argument
+		host = c.expand(domain, unchanged, func(string) string { return "any" })
+	}
+	needed, err := kitspec.ParseCredentialHost(host)
+	return needed, slices.IndexFunc(allow, func(e entry) bool { return err == nil && e.pattern.Covers(needed) })
+}
+
+// dropStrayInjects deletes the inject rules for hosts that the kit does not allow.
+// v3 refuses those, and allowing the hosts is for the author to decide.
+func (c *converter) dropStrayInjects() {
+	if c.AllowInjectHosts {
+		return
+	}
+	allow := c.entries(c.kit.Network.Allow)
+	for _, credential := range c.kit.Credentials {
+		var hosts []string
+		var first kitspec.Loc
+		kept := slices.DeleteFunc(injects(credential), func(rule kitspec.Inject) bool {
+			if _, i := c.covering(rule.Domain, allow); i >= 0 || slices.ContainsFunc(allow, c.spells(rule.Domain)) {
+				return false
+			}
+			if hosts = append(hosts, c.written(node(rule.Domain.Loc))); len(hosts) == 1 {
+				first = rule.Domain.Loc
+			}
+			c.drop(node(rule.Loc))
+			return true
+		})
+		if hosts == nil {
+			continue
+		}
+		if credential.APIKey.Inject = kept; len(kept) == 0 {
+			c.drop(node(credential.APIKey.Loc).Get("inject"))
+		}
+		c.review(first, "the key of %s is no longer sent to %s, which the kit does not allow: v2 left that to the user's policy, and v3 refuses such a rule. To keep it and allow what it names, migrate with --allow-inject-hosts",
+			credential.Service.Value, words.And(hosts))
+	}
+}
+
 // literalEntry allows an inject domain by name, on no more ports than need be.
 func (c *converter) literalEntry(domain kitspec.Text, allow []entry) entry {
 	text := c.written(node(domain.Loc))
-	needed, _ := kitspec.ParseCredentialHost(domain.Value)
-	i := slices.IndexFunc(allow, func(e entry) bool { return needed != (netpolicy.Pattern{}) && e.pattern.Covers(needed) })
+	needed, i := c.covering(domain, allow)
 	if text == withoutPort(text) && (i < 0 || allow[i].pattern.Port() != 0) {
 		text += ":" + strconv.Itoa(cmp.Or(needed.Port(), 443))
 	}
 	if i < 0 {
-		c.review(domain.Loc, "%s is now allowed: v3 injects a key only into a host that the kit allows. If the kit does not need it, delete the entry and this rule", text)
+		c.note(domain.Loc, "%s is now allowed, as --allow-inject-hosts asks", text)
 	} else {
 		c.note(domain.Loc, "%s is added to the allow list: %s covers it, but v3 wants an inject domain by name", text, allow[i].text)
 	}
@@ -150,6 +191,30 @@ func (c *converter) isContacted(pattern netpolicy.Pattern) bool {
 	return slices.ContainsFunc(c.installHooks(), func(h *hook) bool {
 		return slices.ContainsFunc(h.contacts, func(contact fetch.Contact) bool { return serves(pattern, contact) })
 	})
+}
+
+// borrowedHosts lists what a mixin's install hooks reached through its sandbox's
+// allow list. A workload's install phase is narrower than that list was.
+func (c *converter) borrowedHosts(allow []entry) {
+	if c.isWorkload() {
+		return
+	}
+	var hosts []string
+	var first kitspec.Loc
+	for _, h := range c.installHooks() {
+		for _, contact := range h.contacts {
+			isOwn := slices.ContainsFunc(allow, func(e entry) bool { return serves(e.pattern, contact) || strings.Contains(e.text, "${{") })
+			if isOwn || contact.Optional || contact.Under > 0 || slices.Contains(hosts, contact.Host) {
+				continue
+			}
+			if hosts = append(hosts, contact.Host); len(hosts) == 1 {
+				first = h.Loc
+			}
+		}
+	}
+	if hosts != nil {
+		c.review(first, "install hooks contact %s, which this kit does not allow: a v3 workload's runtime hosts do not count while installing, so add what they need to install.allow", words.And(hosts))
+	}
 }
 
 func hostsOf(credential kitspec.Credential) (hosts []kitspec.Text) {

@@ -69,8 +69,12 @@ func TestRandomKitsKeepTheirAccess(t *testing.T) {
 		}
 		for _, change := range inspect.Diff(summaries[0], summaries[1]) {
 			isInstall := change.Phase == kitspec.PhaseInstall
+			subject := change.Subject
+			if service, _, isKey := strings.Cut(subject, " API key sent to "); isKey && change.Narrows && !isInstall {
+				subject = "the key of " + service + " is no longer sent"
+			}
 			isListed := slices.ContainsFunc(slices.Concat(c.Notes, c.Review), func(note Note) bool {
-				return strings.Contains(note.Message, change.Subject) || isInstall && change.Area == "allow" && strings.Contains(note.Message, "allows nothing")
+				return strings.Contains(note.Message, subject) || isInstall && change.Area == "allow" && strings.Contains(note.Message, "allows nothing")
 			})
 			if (change.Widens || change.Narrows) && !isListed || change.Area == "deny" || change.Area == "allow" && change.Narrows && !isInstall {
 				t.Fatalf("%+v is not accounted for:\n%s\n%s", change, spec, showConversion(c))

@@ -62,7 +62,7 @@ func convertHere(t *testing.T, args map[string]string) Conversion {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c, err := ToV3(Input{kit, src.FS, dockerfile})
+	c, err := ToV3(Input{Kit: kit, FS: src.FS, Dockerfile: dockerfile})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -154,6 +154,52 @@ func TestHookVariables(t *testing.T) {
 		}
 		if atInstall := slices.Contains(kit.Credentials[0].Phases, kitspec.PhaseInstall); atInstall != (want == "KEY") {
 			t.Errorf("%s: the credential has the phases %v", script, kit.Credentials[0].Phases)
+		}
+	}
+}
+
+func TestAnInjectRuleGainsNoHostUnasked(t *testing.T) {
+	kit := load(mixinStart + `args: {org: {required: true}}
+permissions: {network: {allow: ["*.a.example"]}}
+credentials:
+  - {service: a, apiKey: {inject: [{domain: b.example, scheme: bearer}, {domain: "${{ kit.args.org }}.a.example", scheme: bearer}]}}
+  - {service: c, apiKey: {name: C, inject: [{domain: c.example, scheme: bearer}]}}
+  - {service: d, apiKey: {inject: [{domain: d.example, scheme: bearer}]}}
+`)
+	const covered = "${{ kit.args.org }}.a.example"
+	for allow, want := range map[bool][2]string{
+		false: {"*.a.example " + covered, covered},
+		true:  {"*.a.example b.example:443 " + covered + " c.example:443 d.example:443", "b.example " + covered + " c.example d.example"},
+	} {
+		c, err := ToV3(Input{Kit: kit, FS: fstest.MapFS{}, AllowInjectHosts: allow})
+		if err != nil {
+			t.Fatal(err)
+		}
+		after := loadConversion(t, c)
+		var injected []string
+		for _, credential := range after.Credentials {
+			injected = append(injected, kitspec.Values(hostsOf(credential))...)
+		}
+		if got := [2]string{strings.Join(kitspec.Values(after.Network.Allow), " "), strings.Join(injected, " ")}; got != want || (len(c.Review) == 0) != allow {
+			t.Errorf("allow=%v: got %q, want %q\n%s", allow, got, want, showConversion(c))
+		}
+	}
+}
+
+func TestWhatNeedsAPerson(t *testing.T) {
+	const fetches = "setup: {install: [{command: 'curl https://a.example -o /x'}]}\n"
+	// Each spec has one item, which holds the given text, or none.
+	for spec, want := range map[string]string{
+		mixinStart + fetches: "contact a.example, which this kit does not allow",
+		mixinStart + fetches + "permissions: {network: {allow: [a.example]}}":                  "",
+		mixinStart + "setup: {files: [{path: /k, content: ssh-add -L}]}":                       "ssh-agent@1",
+		mixinStart + "permissions: {network: {allow: ['a.example:22']}}":                       "ssh-agent@1",
+		mixinStart + "description: needs no SSH_AUTH_SOCK":                                     "",
+		mixinStart + "setup:\n  install:\n    - command: a\n    - command: b\n":                "The same goes for line 7",
+		"schemaVersion: \"2\"\nkind: sandbox\nname: a\nsandbox: {image: i, entrypoint: [e]}\n": "",
+	} {
+		if c, _ := mustConvert(t, spec); len(c.Review) != min(len(want), 1) || want != "" && !strings.Contains(c.Review[0].Message, want) {
+			t.Errorf("%s\ngives %v, want %q", spec, c.Review, want)
 		}
 	}
 }

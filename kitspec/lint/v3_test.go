@@ -27,7 +27,7 @@ func migrated(t *testing.T, in Input, fsys fstest.MapFS, edit *strings.Replacer)
 		}
 		return kitspec.Load(files, kitspec.Options{Spec: to.Descriptor.Name})
 	}
-	from := migrate.Input{Kit: in.Kit, FS: fsys}
+	from := migrate.Input{AllowInjectHosts: true, Kit: in.Kit, FS: fsys}
 	if in.Dockerfile != nil {
 		from.Dockerfile = &migrate.Dockerfile{Path: in.Dockerfile.Path, Data: in.Dockerfile.Data, Context: "."}
 	}
@@ -37,7 +37,7 @@ func migrated(t *testing.T, in Input, fsys fstest.MapFS, edit *strings.Replacer)
 		return out, err
 	}
 	for _, other := range in.With {
-		with, err := convert(migrate.Input{Kit: other, FS: fstest.MapFS{"spec.yaml": {Data: other.Source}}})
+		with, err := convert(migrate.Input{AllowInjectHosts: true, Kit: other, FS: fstest.MapFS{"spec.yaml": {Data: other.Source}}})
 		if err != nil {
 			return out, err
 		}
@@ -74,6 +74,7 @@ func TestEachRuleFiresOnItsMigratedExample(t *testing.T) {
 		"name-clash":           "kits clash by what they provide, and these mixins provide nothing",
 		"schema-mix":           "its example is half v3 already",
 		"service-name":         "migrate drops the credential",
+		"dockerfile-syntax":    "migrate refuses a Dockerfile that does not parse",
 		"not-executable":       "the file is in the build's context, which lint does not read",
 	}
 	for _, rule := range Rules() {
