@@ -3,9 +3,11 @@ package kitspec
 import (
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/textfile"
+	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 )
 
@@ -54,17 +56,27 @@ func namesKitFrontend(file *textfile.File) bool {
 	return isComment && strings.HasPrefix(strings.TrimSpace(directive), "syntax") && strings.Contains(directive, "sandbox-kit")
 }
 
-// looksLikeV3 wants a kind beside the version, since other tools have a schemaVersion too.
+// looksLikeV3 wants a kit's kind, perhaps misspelt, or a type of Docker's beside
+// the version, since other tools have a schemaVersion and a kind too.
 func looksLikeV3(file *textfile.File) bool {
-	var hasVersion, hasKind bool
-	for line := range strings.Lines(file.Body()) {
-		if value, found := strings.CutPrefix(line, "schemaVersion:"); found {
-			value, _, _ = strings.Cut(value, "#")
-			hasVersion = strings.Trim(value, " \t\r\n\u00a0\"'"+yamltext.TypographicQuotes) == "3"
-		}
-		hasKind = hasKind || strings.HasPrefix(line, "kind:")
+	if namesKitFrontend(file) {
+		return true
 	}
-	return hasVersion && hasKind || namesKitFrontend(file)
+	if topLevelValue(file, "schemaVersion:") != "3" {
+		return false
+	}
+	kind, kinds := strings.ToLower(topLevelValue(file, "kind:")), []string{kindWorkload, KindMixin, KindSet, KindSandbox}
+	return slices.Contains(kinds, kind) || words.Nearest(kind, kinds) != "" || kind != "" && strings.Contains(file.Text, "com.docker.sandbox/")
+}
+
+func topLevelValue(file *textfile.File, key string) string {
+	for line := range strings.Lines(file.Body()) {
+		if value, found := strings.CutPrefix(line, key); found {
+			value, _, _ = strings.Cut(value, "#")
+			return strings.Trim(value, " \t\r\n\u00a0\"'"+yamltext.TypographicQuotes)
+		}
+	}
+	return ""
 }
 
 // isV3 goes by the file's looks where the version is wrong or cannot be read.

@@ -11,6 +11,8 @@ type V3 struct {
 	Kits []Member
 	// Recipe is nil if the kit's Dockerfile was not found.
 	Recipe *Recipe
+	// MissingContent holds each contentFile that is not in the descriptor's folder.
+	MissingContent []Text
 	// InComment reports that the descriptor is the "# kit:" block of its recipe.
 	// Its places are right, but edits made for YAML do not fit that file.
 	InComment bool

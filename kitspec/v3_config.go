@@ -117,5 +117,7 @@ func (k *Kit) checkContext(c Capability) {
 		k.requireAny(config, "filename", "content")
 	case c.Type.Value == TypeAgentContext && file.Value != "" && text(config.get("content")).Value != "":
 		k.refuse(CodeInvalidValue, file.Key(), "Keep one of them.", "content and contentFile cannot be used together")
+	case c.Type.Value == TypeAgentContext && slices.Contains([]string{"kit.yaml", "kit.dockerfile"}, path.Base(file.Value)) && len(k.node().Select("capabilities[].group")) == 0:
+		k.refuse(CodeInvalidValue, file.Span(), "Rename the file.", "the image keeps the kit's own source under the name %s", words.Quote(path.Base(file.Value)))
 	}
 }

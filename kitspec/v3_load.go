@@ -32,6 +32,7 @@ func (k *Kit) loadV3(fsys fs.FS, name string, opts Options) {
 	k.checkCapabilities(blocks)
 	k.checkContent()
 	k.findRecipe(fsys, name, opts)
+	k.findContentFiles(fsys, name)
 }
 
 func (k *Kit) checkDescriptorSize() {
@@ -79,6 +80,11 @@ func (k *Kit) checkContent() {
 func (k *Kit) findRecipe(fsys fs.FS, descriptor string, opts Options) {
 	inline, named := text(k.get("build")), text(k.get("dockerfile"))
 	name := k.Name.Value + ".dockerfile"
+	for _, key := range []string{"build", "kits"} {
+		if rival := k.get(key); !k.V3.InComment && !rival.node().IsEmpty() && isFile(fsys, path.Join(path.Dir(descriptor), name)) {
+			k.refuse(CodeInvalidValue, rival.Key(), "A kit has one recipe: delete one of them.", "the descriptor has %s, and %s lies beside it", key, words.Quote(name))
+		}
+	}
 	switch {
 	case k.V3.InComment:
 		k.V3.Recipe = &Recipe{Path: k.Path, Data: k.Source}
@@ -103,6 +109,19 @@ func (k *Kit) findRecipe(fsys fs.FS, descriptor string, opts Options) {
 		k.refuse(CodeLimit, startOf(opts.display(name)), "", "%v", err)
 	case !errors.Is(err, fs.ErrNotExist):
 		k.refuse(CodeInvalidValue, named.Head(), "", "cannot read the recipe %s: %v", words.Quote(name), cause(err))
+	}
+}
+
+func isFile(fsys fs.FS, name string) bool {
+	info, err := fs.Stat(fsys, name)
+	return err == nil && !info.IsDir()
+}
+
+func (k *Kit) findContentFiles(fsys fs.FS, descriptor string) {
+	for _, c := range k.V3.Capabilities {
+		if file := text(c.Config.get("contentFile")); c.Type.Value == TypeAgentContext && file.Value != "" && !file.IsPending() && !isFile(fsys, path.Join(path.Dir(descriptor), file.Value)) {
+			k.V3.MissingContent = append(k.V3.MissingContent, file)
+		}
 	}
 }
 

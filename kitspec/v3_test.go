@@ -119,6 +119,7 @@ func TestV3Verdicts(t *testing.T) {
 	group := func(member string) string { return "capabilities: [{group: {capabilities: [" + member + "]}}]" }
 	// Each body follows mixinV3. It has no problem, or one that holds the given text.
 	for _, c := range [][2]string{
+		{entries("agent-context@1 {contentFile: docs/kit.yaml}"), "own source"},
 		{"name: a", "named by its file"},
 		{"sourceURL: a", "Write sourceUrl"},
 		{"permissions: {network: {}}", "network-policy@1"},
@@ -220,8 +221,9 @@ func TestV3ReportsEveryProblemAtOnce(t *testing.T) {
 
 func TestFindingADescriptorAndItsRecipe(t *testing.T) {
 	fsys := folder("a.yaml", mixinV3, "a.dockerfile", "FROM a", "b.dockerfile", asComment(mixinV3), "broken.yml", "# syntax=docker/sandbox-kit:3\n[",
-		"other.yaml", "schemaVersion: 3\n", ".hidden.yaml", mixinV3, "Dockerfile", "# kit:\n#   our own\nFROM a")
-	if diff := cmp.Diff([]string{"a.yaml", "b.dockerfile", "broken.yml"}, Descriptors(fsys)); diff != "" {
+		"other.yaml", "schemaVersion: 3\n", "pipeline.yaml", "schemaVersion: \"3\"\nkind: Pipeline\n", "typo.yaml", "schemaVersion: \"3\"\nkind: mixn\n",
+		".hidden.yaml", mixinV3, "Dockerfile", "# kit:\n#   our own\nFROM a")
+	if diff := cmp.Diff([]string{"a.yaml", "b.dockerfile", "broken.yml", "typo.yaml"}, Descriptors(fsys)); diff != "" {
 		t.Error(diff)
 	}
 	if _, err := Load(fsys, Options{}); !errors.Is(err, ErrManyDescriptors) || !strings.Contains(err.Error(), "b.dockerfile") {
@@ -238,6 +240,15 @@ func TestFindingADescriptorAndItsRecipe(t *testing.T) {
 		}
 		if _, err := k.WithImage("a"); err == nil || !strings.Contains(err.Error(), "FROM") || k.CheckAgent(".", "any") != nil {
 			t.Errorf("%s: WithImage gives %v, CheckAgent %v", spec, err, k.CheckAgent(".", "any"))
+		}
+	}
+}
+
+func TestACompanionRivalsBuildAndKits(t *testing.T) {
+	for key, value := range map[string]string{"build": "FROM b", "kits": "[{ref: r.test/a}]"} {
+		k := mustLoad(t, folder("a.yaml", mixinV3+key+": "+value, "a.dockerfile", "FROM a"), nil)
+		if err := k.Err(); err == nil || !strings.Contains(err.Error(), "has "+key+`, and "a.dockerfile" lies beside it`) {
+			t.Errorf("%s: %v", key, err)
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 // isAboutTheBuild picks the findings that mean nothing for a published kit,
 // whose recipe only restates its config and whose build arguments are spent.
 func isAboutTheBuild(f lint.Finding) bool {
-	return strings.HasPrefix(f.Rule, "dockerfile-") || f.Rule == "unused-arg"
+	return strings.HasPrefix(f.Rule, "dockerfile-") || f.Rule == "unused-arg" || f.Rule == "missing-content"
 }
 
 // CheckPolicy fails if a kit's Network is not all that it says about hosts.

@@ -9,7 +9,7 @@ import (
 var imageRules = []*Rule{
 	&imageReference, &imageFloating, &amd64Only, &downloadChecksum, &downloadUnpinned,
 	&dockerfileSyntax, &dockerfileUnused, &dockerfilePipe, &dockerfileRoot, &dockerfileLink, &dockerfileFlavor, &dockerfileEngine, &dockerfileLaunch,
-	&missingRecipe, &strayCommand, &volumeHides, &overlayHome,
+	&missingRecipe, &missingContent, &strayCommand, &volumeHides, &overlayHome,
 }
 
 // imageFacts is what the spec and the Dockerfile say about the kit's image.

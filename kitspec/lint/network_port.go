@@ -34,7 +34,7 @@ func checkNetworkPort(p *pass) {
 	unpinned := map[string]bool{}
 	for entry, pattern := range p.network.allow.live {
 		host, port := pattern.Host(), pattern.Port()
-		if port == 0 || !p.isCursor && !isAptMirror(host) && !isHTTPSAptSource(host) {
+		if port == 0 || !p.isCursor && !isAptMirror(host) && (!isHTTPSAptSource(host) || port == httpsPort) {
 			continue
 		}
 		allowsPort := func(port int) bool {
