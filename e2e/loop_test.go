@@ -300,8 +300,8 @@ func TestLoopSandboxCommands(t *testing.T) {
 func TestLoopUsage(t *testing.T) {
 	b := newLoopBench(t)
 	for args, want := range map[string]string{
-		"--onec": `"--once"`, "-n": "needs a value", "-n x": "invalid value", "0": "1 or more", "3 -n 4": "twice", "many -- 3": "not a number",
-		"-a vim": "opencode", "--runner cloud": "confined", "--init --login": "together", "-- --resume x": "afresh", "--project .git": "--init",
+		"--onec": `"--once"`, "-n": "needs a value", "-n x": "whole number", "0": "1 or more", "3 -n 4": "twice", "many -- 3": "not a number",
+		"-a vim": "opencode", "--runner cloud": "confined", "--init --login": "together", "-- --resume x": "afresh", "--cwd .git": "--init",
 	} {
 		wantContains(t, b.run(64, strings.Fields(args)...), want)
 	}

@@ -43,7 +43,7 @@ func acpCommand() *cli.Command {
 Exit codes: 1 failed, 2 usage, 3 no daemon, 4 agent missing or not logged in,
 5 timed out, 6 busy.
 
-Example:
+Examples:
    cursorkit acp start
    cursorkit acp prompt "What does this project do?"
    cursorkit acp stop`,
@@ -53,7 +53,7 @@ Example:
 }
 
 func acpNameFlag() cli.Flag {
-	return &cli.StringFlag{Name: "name", DefaultText: "the directory's own", Usage: "use the session called `NAME`"}
+	return nameFlag("the directory's own")
 }
 
 func withACPExitCode(action cli.ActionFunc) cli.ActionFunc {

@@ -14,7 +14,7 @@ func acpCancelCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "cancel",
 		Usage: "end the turn in progress, and keep the session",
-		Description: `Example:
+		Description: `Examples:
    cursorkit acp cancel --name review`,
 		Flags: []cli.Flag{jsonFlag()},
 		Action: onSession(0, func(c *cli.Context, name string) error {
@@ -44,7 +44,7 @@ func acpSetPolicyCommand() *cli.Command {
 		ArgsUsage: strings.Join(acpPolicies(), "|"),
 		Description: `To put the read-only mount on or take it off, the agent is restarted with its conversation.
 
-Example:
+Examples:
    cursorkit acp set-policy edit`,
 		Flags: []cli.Flag{jsonFlag()},
 		Action: onSession(1, func(c *cli.Context, name string) error {
@@ -69,7 +69,7 @@ func acpSetModelCommand() *cli.Command {
 		ArgsUsage: "MODEL",
 		Description: `MODEL is a name that 'acp models' lists.
 
-Example:
+Examples:
    cursorkit acp set-model composer-2.5`,
 		Flags: []cli.Flag{jsonFlag()},
 		Action: onSession(1, func(c *cli.Context, name string) error {
@@ -92,7 +92,7 @@ func acpStopCommand() *cli.Command {
 		Usage: "stop a session's daemon and agent, and keep its record",
 		Description: `'acp start --resume' goes on with the conversation.
 
-Example:
+Examples:
    cursorkit acp stop --name review`,
 		Flags: []cli.Flag{jsonFlag()},
 		Action: onSession(0, func(c *cli.Context, name string) error {

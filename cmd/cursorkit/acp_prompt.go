@@ -10,7 +10,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cursorkit/cursorkit/internal/acp/daemon"
-	"github.com/cursorkit/cursorkit/internal/agent/adapter"
 	"github.com/cursorkit/cursorkit/internal/report"
 )
 
@@ -18,7 +17,7 @@ func acpPromptCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "prompt",
 		Usage:     "send a prompt, and print the answer",
-		ArgsUsage: "TEXT… | - | --file PATH",
+		ArgsUsage: "TEXT... | - | --file FILE",
 		Description: `Only the answer goes to stdout. What the agent was refused, or ran without asking,
 is noted on stderr.
 
@@ -26,10 +25,10 @@ Examples:
    cursorkit acp prompt "Is this safe to call twice?" --attach lock.go
    git diff | cursorkit acp prompt - --json --timeout 5m`,
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "file", Usage: "read the prompt from `PATH`", TakesFile: true},
-			&cli.StringSliceFlag{Name: "attach", KeepSpace: true, Usage: "add the file at `PATH` to the prompt", TakesFile: true},
+			&cli.StringFlag{Name: "file", Usage: "read the prompt from `FILE`", TakesFile: true},
+			&cli.StringSliceFlag{Name: "attach", KeepSpace: true, Usage: "add `FILE` to the prompt", TakesFile: true},
 			switchFlag("stream", "show the text on stderr as it comes"),
-			&cli.StringFlag{Name: "timeout", Value: "30m", DefaultText: "30m", Usage: "cancel the turn after `TIME`: seconds, the likes of 10m, or 0 for never"},
+			timeoutFlag("the turn", "30m"),
 			jsonFlag(),
 		},
 		Action: acpPrompt,
@@ -40,10 +39,6 @@ func acpPrompt(c *cli.Context) error {
 	name, err := acpName(c)
 	if err != nil {
 		return err
-	}
-	timeout, err := adapter.ParseDuration(c.String("timeout"))
-	if err != nil {
-		return usageError(c, "--timeout: %v", err)
 	}
 	text, err := acpPromptText(c)
 	if err != nil {
@@ -58,7 +53,7 @@ func acpPrompt(c *cli.Context) error {
 	}
 
 	turn := report.NewACPTurn(c.App.ErrWriter, c.Bool("stream"))
-	outcome, err := daemon.Prompt(c.Context, name, text, timeout, turn.Event)
+	outcome, err := daemon.Prompt(c.Context, name, text, timeOf(c, "timeout"), turn.Event)
 	if err == nil && outcome.Failure != nil {
 		err = outcome.Failure
 	}

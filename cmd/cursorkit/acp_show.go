@@ -19,7 +19,7 @@ func acpModelsCommand() *cli.Command {
 		Usage: "list the models that a session offers",
 		Description: `--model and set-model take these names.
 
-Example:
+Examples:
    cursorkit acp models`,
 		Flags: []cli.Flag{jsonFlag()},
 		Action: onSession(0, func(c *cli.Context, name string) error {
@@ -41,7 +41,7 @@ func acpStatusCommand() *cli.Command {
 		Usage: "show a session's state, policy and model",
 		Description: `With no daemon, it shows the saved record and exits 3.
 
-Example:
+Examples:
    cursorkit acp status --name review --json`,
 		Flags: []cli.Flag{jsonFlag()},
 		Action: onSession(0, func(c *cli.Context, name string) error {
@@ -58,7 +58,7 @@ func acpSessionsCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "sessions",
 		Usage: "list the sessions, running or saved",
-		Description: `Example:
+		Description: `Examples:
    cursorkit acp sessions`,
 		Flags: []cli.Flag{jsonFlag()},
 		Action: func(c *cli.Context) error {

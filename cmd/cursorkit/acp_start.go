@@ -9,7 +9,6 @@ import (
 
 	"github.com/cursorkit/cursorkit/internal/acp"
 	"github.com/cursorkit/cursorkit/internal/acp/daemon"
-	"github.com/cursorkit/cursorkit/internal/agent/adapter"
 	"github.com/cursorkit/cursorkit/internal/report"
 )
 
@@ -22,9 +21,9 @@ func acpPolicies() []string {
 // acpAgentFlags say which agent runs, and where.
 func acpAgentFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "cwd", Usage: "work in `DIR`, not in the current directory", TakesFile: true},
+		cwdFlag("."),
 		&cli.StringFlag{Name: "agent-cmd", Usage: "run `CMD` in place of cursor-agent acp", Hidden: true},
-		&cli.StringFlag{Name: "mode-map", Usage: "name another agent's modes, as `readonly=ID,edit=ID,full=ID` (or set " + modeMapVariable + ")"},
+		&cli.StringFlag{Name: "mode-map", Usage: "name another agent's modes, as `readonly=ID,edit=ID,full=ID` [$" + modeMapVariable + "]"},
 		switchFlag("no-confine", "do not mount the workspace read-only under readonly"),
 		&cli.StringSliceFlag{Name: "writable", KeepSpace: true, Usage: "let a confined agent keep its state in `DIR`", TakesFile: true},
 		jsonFlag(),
@@ -43,10 +42,10 @@ Examples:
    cursorkit acp start --name fix --policy edit --model composer-2.5
    cursorkit acp start --name fix --resume`,
 		Flags: append([]cli.Flag{
-			&cli.StringFlag{Name: "policy", DefaultText: string(acp.ReadOnly), Usage: "answer the agent's requests by `POLICY`: readonly, edit or full"},
-			&cli.StringFlag{Name: "model", DefaultText: "the agent's", Usage: "use the model `NAME`, as 'acp models' lists it"},
+			oneOf("policy", "answer the agent's requests by `POLICY`", acpPolicies()...),
+			modelFlag("the agent's"),
 			switchFlag("resume", "go on with the saved conversation"),
-			&cli.StringFlag{Name: "idle-exit", DefaultText: "8h", Usage: "stop after `DURATION` with no turn"},
+			timeFlag("idle-exit", "8h", "stop after `TIME` with no turn"),
 		}, acpAgentFlags()...),
 		Action: onSession(0, acpStart),
 	}
@@ -58,7 +57,7 @@ func acpStart(c *cli.Context, name string) (err error) {
 		return err
 	}
 	if c.IsSet("idle-exit") {
-		if opts.IdleExit, err = adapter.ParseDuration(c.String("idle-exit")); err != nil || opts.IdleExit == 0 {
+		if opts.IdleExit = timeOf(c, "idle-exit"); opts.IdleExit == 0 {
 			return usageError(c, "--idle-exit takes seconds above 0, or the likes of 2h, not %q", c.String("idle-exit"))
 		}
 	}
@@ -88,9 +87,7 @@ func tellNotices(c *cli.Context, info daemon.Info) {
 func acpSettings(c *cli.Context) (s acp.Settings, err error) {
 	s.Model, s.NoConfine = c.String("model"), c.Bool("no-confine")
 	if c.IsSet("policy") {
-		if s.Policy, err = acp.ParsePolicy(c.String("policy")); err != nil {
-			return s, usageError(c, "%v", err)
-		}
+		s.Policy = acp.Policy(c.String("policy"))
 	}
 	origin, modes := modeMapVariable, os.Getenv(modeMapVariable)
 	if c.IsSet("mode-map") {
@@ -124,7 +121,7 @@ func acpDoctorCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "doctor",
 		Usage: "check that the agent is installed, logged in and speaks ACP",
-		Description: `Example:
+		Description: `Examples:
    cursorkit acp doctor && cursorkit acp start`,
 		Flags: acpAgentFlags(),
 		Action: onSession(0, func(c *cli.Context, _ string) error {

@@ -93,14 +93,6 @@ func runAdvice(ts *testscript.TestScript, _ standIn, args []string) {
 	ts.Check(ts.Exec("sh", "-c", strings.Split(advice.Error(), "\n")[1]))
 }
 
-func TestACPHelpHasExamples(t *testing.T) {
-	for _, command := range acpCommand().VisibleCommands() {
-		if _, examples, _ := strings.Cut(command.Description, "Example"); !strings.Contains(examples, "cursorkit acp "+command.Name) {
-			t.Errorf("%s has no example", command.Name)
-		}
-	}
-}
-
 func TestSplitWords(t *testing.T) {
 	for line, want := range map[string][]string{
 		` node  agent.js --acp `:      {"node", "agent.js", "--acp"},

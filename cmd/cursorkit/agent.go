@@ -4,9 +4,12 @@ import "github.com/urfave/cli/v2"
 
 func agentCommand() *cli.Command {
 	return &cli.Command{
-		Name:        "agent",
-		Category:    groupCursor,
-		Usage:       "run one headless turn of Cursor's agent, or install it",
+		Name:     "agent",
+		Category: groupCursor,
+		Usage:    "run one headless turn of Cursor's agent, or install it",
+		Description: `Examples:
+   cursorkit agent setup
+   cursorkit agent run --runner confined "Fix the failing test"`,
 		Subcommands: []*cli.Command{agentRunCommand(), agentSetupCommand()},
 	}
 }

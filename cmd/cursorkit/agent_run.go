@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -23,9 +21,10 @@ func agentRunCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "run",
 		Usage:     "run one headless turn of Cursor's agent",
-		ArgsUsage: "[PROMPT…]",
+		ArgsUsage: "[PROMPT...]",
 		Description: `The prompt is the arguments, or else stdin. The agent runs commands without
 asking (--yolo), so choose a --runner that holds it. Flags beat --config.
+A --cwd that is missing is created.
 
 Examples:
    cursorkit agent run --runner confined --name tests "Fix the failing test"
@@ -52,7 +51,13 @@ func agentRun(c *cli.Context) error {
 		return err
 	}
 	if job.Place == runner.Sbx {
-		defer stopSandboxOnSecondSignal(c.Context, opts)()
+		// Elsewhere the agent dies with this process; in sbx it would work on.
+		defer onSecondSignal(func() {
+			if err := runner.StopSandbox(context.WithoutCancel(c.Context), opts); err != nil {
+				opts.Notify(err.Error())
+			}
+			os.Exit(exitInterrupted)
+		})()
 	}
 	defer func() {
 		if err := r.Close(); err != nil {
@@ -62,29 +67,8 @@ func agentRun(c *cli.Context) error {
 	return showTurn(c, job, r)
 }
 
-// stopSandboxOnSecondSignal puts a stop before the exit that a second Ctrl-C
-// causes. Elsewhere the agent dies with this process; in sbx it would work on.
-func stopSandboxOnSecondSignal(ctx context.Context, opts runner.Options) (release func()) {
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() {
-		<-signals
-		if _, again := <-signals; !again {
-			return
-		}
-		if err := runner.StopSandbox(context.WithoutCancel(ctx), opts); err != nil {
-			opts.Notify(err.Error())
-		}
-		os.Exit(exitInterrupted)
-	}()
-	return func() {
-		signal.Stop(signals)
-		close(signals)
-	}
-}
-
 func agentJob(c *cli.Context) (*adapter.Job, error) {
-	job := &adapter.Job{Place: c.String("runner"), OnHost: c.String("runner") == runner.Host, Notify: func(message string) { tell(c, "%s", message) }}
+	job := &adapter.Job{Place: c.String("runner"), OnHost: c.String("runner") == runner.Host, Notify: notifier(c)}
 	if err := checkAgentRunFlags(c); err != nil {
 		return nil, err
 	}
@@ -127,17 +111,8 @@ func agentRequest(c *cli.Context) (string, error) {
 const maxAgentPrompt = agent.MaxLine / 4
 
 func showTurn(c *cli.Context, job *adapter.Job, r runner.Runner) error {
-	// By default a closed pipe or terminal would end this process before it had stopped the agent.
-	brokenPipe := make(chan os.Signal, 1)
-	signal.Notify(brokenPipe, syscall.SIGPIPE)
-	defer signal.Stop(brokenPipe)
 	ctx, stop := context.WithCancel(c.Context)
 	defer stop()
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
-		defer stop()
-	}
-
 	transcript := report.NewTranscript(c.App.Writer, c.Bool("json"))
 	job.OnEvent = func(event agent.Event) {
 		if !c.Bool("json") && (event.Type == agent.EventNotice || event.Type == agent.EventError) {

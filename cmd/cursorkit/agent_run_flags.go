@@ -2,25 +2,22 @@ package main
 
 import (
 	"cmp"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/cursorkit/cursorkit/internal/agent/adapter"
 	"github.com/cursorkit/cursorkit/internal/agent/runner"
-	"github.com/cursorkit/cursorkit/internal/words"
 )
 
 func agentRunFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "runner", Value: runner.Host, Usage: "run in `PLACE`: host, sbx or confined"},
-		&cli.StringFlag{Name: "kit", Usage: "create the sbx sandbox from `KIT`; confined, allow its hosts too"},
-		&cli.StringFlag{Name: "name", Usage: "keep the chat under `NAME`, and resume it next time"},
-		&cli.StringFlag{Name: "config", Usage: "read settings from a Paperclip adapter's JSON `FILE`", TakesFile: true},
-		&cli.StringFlag{Name: "cwd", Usage: "work in `DIR`, which is created if it is missing", TakesFile: true},
-		&cli.StringFlag{Name: "model", DefaultText: "auto", Usage: "use the model `ID`"},
+		runnerFlag(runner.Host),
+		kitFlag(),
+		nameFlag("a new one, not kept"),
+		&cli.StringFlag{Name: "config", Usage: "read the settings from `FILE`: a Paperclip adapter's JSON, not .cursorkit.yaml", TakesFile: true},
+		cwdFlag("."),
+		modelFlag("auto"),
 		&cli.StringFlag{Name: "mode", Usage: "do not edit, in `MODE` plan or ask"},
 		&cli.StringFlag{Name: "prompt-template", Usage: "put `TEXT` before the prompt, filling in the likes of {{context.KEY}}"},
 		&cli.StringSliceFlag{Name: "context", KeepSpace: true, Usage: "give the template a `KEY=VALUE`"},
@@ -29,17 +26,13 @@ func agentRunFlags() []cli.Flag {
 		&cli.StringSliceFlag{Name: "extra-arg", KeepSpace: true, Usage: "pass `ARG` to the agent, last"},
 		&cli.StringSliceFlag{Name: "env", KeepSpace: true, Usage: "set `NAME=VALUE` for the agent"},
 		&cli.StringSliceFlag{Name: "secret", Usage: "set `NAME=REF` for the agent, from env:VARIABLE or file:PATH"},
-		&cli.StringFlag{Name: "timeout", DefaultText: "none", Usage: "send SIGTERM after `TIME`: seconds, or the likes of 10m"},
-		&cli.StringFlag{Name: "grace", DefaultText: "20s", Usage: "kill the agent `TIME` after SIGTERM"},
+		timeoutFlag("the turn", "0"),
+		timeFlag("grace", "20s", "kill the agent `TIME` after SIGTERM"),
 		switchFlag("json", "print each event as a line of JSON, and the result last"),
 	}
 }
 
 func checkAgentRunFlags(c *cli.Context) error {
-	places := []string{runner.Host, runner.Sbx, runner.Confined}
-	if place := c.String("runner"); !slices.Contains(places, place) {
-		return usageError(c, "--runner is %s, not %s", words.Or(places), words.Quote(place))
-	}
 	// Whoever names a kit expects to be held by it.
 	if c.String("kit") != "" && c.String("runner") == runner.Host {
 		return usageError(c, "--kit has no effect on the host: add --runner sbx or --runner confined")
@@ -57,7 +50,7 @@ func checkAgentRunFlags(c *cli.Context) error {
 // agentSettings lays the flags over the config.
 func agentSettings(c *cli.Context, warn func(string)) (s adapter.Settings, err error) {
 	if c.IsSet("config") {
-		if s, err = adapter.Load(c.String("config"), warn); err != nil {
+		if s, err = interruptibly(c.Context, func() (adapter.Settings, error) { return adapter.Load(c.String("config"), warn) }); err != nil {
 			return s, err
 		}
 	}
@@ -73,16 +66,11 @@ func agentSettings(c *cli.Context, warn func(string)) (s adapter.Settings, err e
 	if c.IsSet("extra-arg") {
 		s.ExtraArgs = c.StringSlice("extra-arg")
 	}
-	for flag, setting := range map[string]*time.Duration{"timeout": &s.Timeout, "grace": &s.Grace} {
-		if !c.IsSet(flag) {
-			continue
-		}
-		if *setting, err = adapter.ParseDuration(c.String(flag)); err != nil {
-			return s, usageError(c, "--%s: %v", flag, err)
-		}
+	if c.IsSet("timeout") {
+		s.Timeout = timeOf(c, "timeout")
 	}
 	if c.IsSet("grace") {
-		s.Grace = max(s.Grace, adapter.NoGrace)
+		s.Grace = max(timeOf(c, "grace"), adapter.NoGrace)
 	}
 	return s, addAgentEnv(c, &s)
 }

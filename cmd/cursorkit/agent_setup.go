@@ -16,7 +16,7 @@ func agentSetupCommand() *cli.Command {
 checksum, so without --sha256 the first download is recorded, and later ones must match it.
 Nothing is run: there is no sign-in and no model call.
 
-Example:
+Examples:
    cursorkit agent setup --json`,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "version", Value: install.PinnedVersion, Usage: "install `VERSION`"},

@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"io"
+	"os"
+	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -16,6 +18,7 @@ const (
 	groupAuthor  = "Author"
 	groupRelease = "Release"
 	groupCursor  = "Cursor"
+	groupOther   = "Other"
 )
 
 func commands() []*cli.Command {
@@ -48,17 +51,22 @@ func commands() []*cli.Command {
 
 		completionCommand(),
 		completeCommand(),
+		versionCommand(),
+		helpCommand(),
 	}
 }
 
 func newApp(stdout, stderr io.Writer) *cli.App {
 	progress := report.NewProgress(stderr)
 	app := &cli.App{
-		Name:     "cursorkit",
-		Usage:    "lint, build and publish Docker Sandboxes (sbx) kits",
-		Version:  version(),
-		Commands: commands(),
-		Action:   unknownCommand,
+		Name:        "cursorkit",
+		HelpName:    "cursorkit",
+		Usage:       "lint, build and publish Docker Sandboxes (sbx) kits, and run Cursor's agent",
+		Description: overview,
+		HideHelp:    true, // help.go prints it
+		Version:     version(),
+		Commands:    commands(),
+		Action:      unknownCommand,
 
 		Metadata: map[string]any{"progress": progress},
 		After: func(*cli.Context) error {
@@ -73,18 +81,19 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 		// Values such as a=1,2 stay whole; a flag that takes a list splits it itself.
 		DisableSliceFlagSeparator: true,
 	}
-	prepare(app.Commands)
+	app.Setup() // before the commands are named, or it would name them again
+	prepare(app.Name, app.Commands)
 	return app
 }
 
-func prepare(commands []*cli.Command) {
+func prepare(parent string, commands []*cli.Command) {
 	for _, command := range commands {
 		command.OnUsageError = onUsageError
-		command.HideHelpCommand = true // "help" may be the name of a kit
+		command.HelpName, command.HideHelp = parent+" "+command.Name, true
 		if command.Action == nil {
 			command.Action = unknownCommand
 		}
-		prepare(command.Subcommands)
+		prepare(command.HelpName, command.Subcommands)
 	}
 }
 
@@ -96,7 +105,7 @@ func usageError(c *cli.Context, format string, args ...any) error {
 func onUsageError(c *cli.Context, err error, _ bool) error {
 	if name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); unknown {
 		var known []string
-		for _, flag := range c.Command.Flags {
+		for _, flag := range c.Command.VisibleFlags() {
 			known = append(known, "--"+flag.Names()[0])
 		}
 		return usageError(c, "%s", strings.TrimSpace("unknown flag "+dashed(name)+". "+words.Suggest(name, known)))
@@ -104,7 +113,20 @@ func onUsageError(c *cli.Context, err error, _ bool) error {
 	if name, lacksValue := strings.CutPrefix(err.Error(), "flag needs an argument: -"); lacksValue {
 		return usageError(c, "%s needs a value", dashed(name))
 	}
-	return usageError(c, "%s", strings.TrimSuffix(err.Error(), ": parse error"))
+	if _, rest, badValue := strings.Cut(err.Error(), " value "); badValue && strings.HasPrefix(err.Error(), "invalid") {
+		value, _ := strconv.QuotedPrefix(rest)
+		rest, _, _ = strings.Cut(rest[len(value):], ":")
+		name := strings.TrimLeft(rest[strings.LastIndex(rest, " ")+1:], "-")
+		if takesValue(c.Command, name) {
+			return usageError(c, "%s takes a whole number, not %s", dashed(name), value)
+		}
+		return usageError(c, "%s takes no value, or true or false, not %s", dashed(name), value)
+	}
+	if _, variable, badVariable := strings.Cut(err.Error(), `environment variable "`); badVariable {
+		variable, _, _ = strings.Cut(variable, `"`)
+		return usageError(c, "%s takes true or false, not %q", variable, os.Getenv(variable))
+	}
+	return usageError(c, "%v", err)
 }
 
 func dashed(flag string) string {
@@ -115,14 +137,21 @@ func dashed(flag string) string {
 }
 
 func unknownCommand(c *cli.Context) error {
-	var names []string
-	for _, command := range c.Command.VisibleCommands() {
+	if c.NArg() == 0 {
+		return usageError(c, "name a command: %s", words.Or(commandNames(c.Command)))
+	}
+	return noSuchCommand(c, c.Args().First())
+}
+
+func noSuchCommand(c *cli.Context, name string) error {
+	return usageError(c, "%s", strings.TrimSpace(fmt.Sprintf("unknown command %q. %s", name, words.Suggest(name, commandNames(c.Command)))))
+}
+
+func commandNames(group *cli.Command) (names []string) {
+	for _, command := range group.VisibleCommands() {
 		names = append(names, command.Name)
 	}
-	if c.NArg() == 0 {
-		return usageError(c, "name a command: %s", words.Or(names))
-	}
-	return usageError(c, "%s", strings.TrimSpace(fmt.Sprintf("unknown command %q. %s", c.Args().First(), words.Suggest(c.Args().First(), names))))
+	return names
 }
 
 // wantArgs checks the number of arguments. A negative most is no limit.
@@ -145,6 +174,14 @@ func tell(c *cli.Context, format string, args ...any) {
 	for line := range strings.SplitSeq(report.CleanLines(fmt.Sprintf(format, args...)), "\n") {
 		progressOf(c).Line(line)
 	}
+}
+
+// tellFailure is tell for a failure that does not end the command.
+func tellFailure(c *cli.Context, message string) { tell(c, "cursorkit: %s", report.WithCure(message)) }
+
+// notifier is tell as the callback that packages take.
+func notifier(c *cli.Context) func(string) {
+	return func(message string) { tell(c, "%s", message) }
 }
 
 // result prints a line of the command's result on stdout.

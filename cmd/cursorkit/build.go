@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -12,7 +11,6 @@ import (
 	"github.com/cursorkit/cursorkit/internal/release"
 	"github.com/cursorkit/cursorkit/internal/report"
 	"github.com/cursorkit/cursorkit/internal/store"
-	"github.com/cursorkit/cursorkit/internal/words"
 )
 
 func buildCommand() *cli.Command {
@@ -24,10 +22,10 @@ func buildCommand() *cli.Command {
 		Description: `Builds the kit's Dockerfile into oci:dist:<name>-image:latest. One without RUN needs no
 Docker. With --push or --load, the default name is the spec's sandbox.image.
 
-Example:
+Examples:
    cursorkit build kits/cursor --push -t ghcr.io/acme/cursor-image:v1`,
 		Flags: buildFlags(
-			&cli.StringSliceFlag{Name: "tag", Aliases: []string{"t"}, Usage: "name the image `REF`"},
+			&cli.StringSliceFlag{Name: "tag", Aliases: []string{"t"}, Usage: "name the image `REF`: a whole NAME:TAG, as for docker build"},
 			switchFlag("push", "push the image to its registry"),
 			switchFlag("load", "load the image for this machine into Docker or podman"),
 		),
@@ -38,23 +36,16 @@ Example:
 // buildFlags are the flags of a command that builds images.
 func buildFlags(own ...cli.Flag) []cli.Flag {
 	return append(own,
-		&cli.StringSliceFlag{Name: "platform", Usage: "build for `OS/ARCH,...` (default: $PLATFORMS, else the spec's, else linux/amd64,linux/arm64)"},
+		&cli.StringSliceFlag{Name: "platform", Usage: "build for `OS/ARCH,...`", DefaultText: "$PLATFORMS, else the spec's, else linux/amd64,linux/arm64"},
 		&cli.StringSliceFlag{Name: "build-arg", Usage: "set an ARG, as `NAME=VALUE`, or as NAME to take it from the environment", KeepSpace: true},
 		&cli.StringFlag{Name: "target", Usage: "build the Dockerfile's `STAGE`"},
-		&cli.StringFlag{Name: "builder", Value: "auto", Usage: "build with `NAME`: " + words.Or(builders())},
+		oneOf("builder", "build with `NAME`", "auto", "native", "buildx", "buildctl", "buildah", "podman"),
 		jsonFlag(), plainHTTPFlag(),
 	)
 }
 
-func builders() []string {
-	return []string{"auto", "native", "buildx", "buildctl", "buildah", "podman"}
-}
-
 func parseBuildOptions(c *cli.Context) (opts release.BuildOptions, err error) {
 	opts = release.BuildOptions{Builder: c.String("builder"), Target: c.String("target"), Args: map[string]string{}}
-	if !slices.Contains(builders(), opts.Builder) {
-		return opts, usageError(c, "--builder takes %s, not %q", words.Or(builders()), opts.Builder)
-	}
 	if opts.Platforms, err = release.ParsePlatforms(c.StringSlice("platform")); err != nil {
 		return opts, usageError(c, "%v", err)
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cursorkit/cursorkit/internal/scaffold"
 	"github.com/cursorkit/cursorkit/internal/words"
 )
 
@@ -19,10 +18,11 @@ func shells() []string { return []string{"bash", "zsh", "fish", "powershell"} }
 func completionCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "completion",
-		Category:  groupAuthor,
+		Category:  groupOther,
 		Usage:     "print a script that completes commands, flags and rule ids",
 		ArgsUsage: strings.Join(shells(), "|"),
-		Description: `Add the line for your shell to its start-up file:
+		Description: `Add the line for your shell to its start-up file.
+Examples:
    source <(cursorkit completion bash)
    source <(cursorkit completion zsh)
    cursorkit completion fish | source
@@ -71,12 +71,12 @@ func candidates(before []string, current string) (found []string) {
 	if len(before) > 0 {
 		last := before[len(before)-1]
 		if flag := strings.TrimLeft(last, "-"); flag != last && takesValue(command, flag) {
-			return flagValues(command.Name, flag)
+			return flagChoices(command, flag)
 		}
 	}
 	switch flag, _, hasValue := strings.Cut(current, "="); {
 	case strings.HasPrefix(flag, "-") && hasValue:
-		for _, value := range flagValues(command.Name, strings.TrimLeft(flag, "-")) {
+		for _, value := range flagChoices(command, strings.TrimLeft(flag, "-")) {
 			found = append(found, flag+"="+value)
 		}
 	case strings.HasPrefix(flag, "-"):
@@ -89,30 +89,10 @@ func candidates(before []string, current string) (found []string) {
 		return shells()
 	case command.Name == "set-policy":
 		return acpPolicies()
+	case command.Name == "help":
+		return candidates(before, current)
 	default:
-		for _, sub := range command.VisibleCommands() {
-			found = append(found, sub.Name)
-		}
+		return commandNames(command)
 	}
 	return found
-}
-
-func flagValues(command, flag string) []string {
-	switch command + " " + flag {
-	case "lint format":
-		return lintFormats()
-	case "init template":
-		return scaffold.Templates()
-	case "exec network":
-		return networkModes()
-	case "exec auto-run":
-		return autoRunModes()
-	case "start policy":
-		return acpPolicies()
-	case "test runtime":
-		return runtimes()
-	case "test builder", "build builder", "publish builder":
-		return builders()
-	}
-	return nil
 }

@@ -19,7 +19,7 @@ func diffCommand() *cli.Command {
 		Description: `Compares two kits by what they do, not by their text. A change that gains hosts,
 credentials or privilege is marked [widens]. Either kit may be v2 or v3.
 
-Example:
+Examples:
    cursorkit diff --fail-on-widen ghcr.io/acme/cursor-kit:latest kits/cursor`,
 		Flags:  kitFlags(switchFlag("fail-on-widen", "exit 1 if NEW gains hosts, credentials or privilege"), jsonFlag()),
 		Action: diffKits,

@@ -1,12 +1,10 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -18,7 +16,6 @@ import (
 	"github.com/cursorkit/cursorkit/internal/sandbox/policy"
 	"github.com/cursorkit/cursorkit/internal/secret"
 	"github.com/cursorkit/cursorkit/internal/source"
-	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
@@ -61,10 +58,10 @@ Examples:
    cursorkit exec --kit kits/cursor --log-hosts -- ./install.sh
    cursorkit exec --explain`,
 		Flags: kitFlags(
-			&cli.StringFlag{Name: "kit", Usage: "reach only the hosts that `KIT` allows", TakesFile: true},
-			&cli.StringFlag{Name: "workspace", Usage: "let the command write in `DIR` (default: the repository's root, else \".\")", TakesFile: true},
-			&cli.StringFlag{Name: "network", Usage: "allow hosts by `MODE`: defaults, sandbox-json or all [$CURSORKIT_NETWORK]"},
-			&cli.StringFlag{Name: "auto-run", Usage: "run commands by `MODE`: sandbox, ask or everything (unconfined) [$CURSORKIT_AUTO_RUN]"},
+			&cli.StringFlag{Name: "kit", Usage: "run under `KIT`: reach only the hosts that it allows", TakesFile: true},
+			&cli.StringFlag{Name: "workspace", Usage: "let the command write in `DIR`", DefaultText: "the repository's root, else .", TakesFile: true},
+			oneOfOrVariable("network", "allow hosts by `MODE`", networkModes()),
+			oneOfOrVariable("auto-run", "run commands confined, once approved or unconfined, by `MODE`", autoRunModes()),
 			switchFlag("log-hosts", "print each host, and the rule that decided it"),
 			switchFlag("no-prompt", "ask nothing, even on a terminal"),
 			switchFlag("explain", "print the policy and what this machine can enforce, and run nothing"),
@@ -72,13 +69,7 @@ Examples:
 			switchFlag("allowlist-add", "from now on, run commands that start with these words unconfined"),
 			switchFlag("allowlist-remove", "take these words off the allowlist"),
 		),
-		Action: func(c *cli.Context) error {
-			err := execute(c)
-			if _, hasCode := errors.AsType[*exitError](err); err != nil && !hasCode {
-				return &exitError{exitNotRun, err.Error()}
-			}
-			return err
-		},
+		Action: execute,
 	}
 }
 
@@ -147,17 +138,14 @@ func (e *execution) readFlags() (err error) {
 
 // modeFlag reads a flag, else its variable, else takes the first choice.
 func modeFlag(c *cli.Context, flag string, choices []string) (policy.Setting[string], error) {
-	variable := "CURSORKIT_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+	variable := variableOf(flag)
 	mode := policy.Setting[string]{Value: choices[0], Origin: "default"}
 	if c.IsSet(flag) {
 		mode.Value, mode.Origin = c.String(flag), "--"+flag
 	} else if value := os.Getenv(variable); value != "" {
 		mode.Value, mode.Origin = value, "$"+variable
 	}
-	if !slices.Contains(choices, mode.Value) {
-		return mode, usageError(c, "%s takes %s, not %q", mode.Origin, words.Or(choices), mode.Value)
-	}
-	return mode, nil
+	return mode, checkChoice(c, mode.Origin, mode.Value, choices)
 }
 
 func (e *execution) load() (err error) {
@@ -196,7 +184,7 @@ func (e *execution) workspace() (string, error) {
 	}
 	named := e.c.String("workspace")
 	if info, err := os.Stat(named); err != nil || !info.IsDir() {
-		return "", fmt.Errorf("--workspace %q is not a directory", named)
+		return "", fmt.Errorf("--workspace %q is not a directory; check the path", named)
 	}
 	if !filepath.IsAbs(named) {
 		named = e.opts.Dir + string(filepath.Separator) + named

@@ -7,12 +7,11 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
-	"os/signal"
 	"slices"
 	"sync"
-	"syscall"
 
 	"github.com/cursorkit/cursorkit/internal/egress"
+	"github.com/cursorkit/cursorkit/internal/report"
 	"github.com/cursorkit/cursorkit/internal/sandbox"
 	"github.com/cursorkit/cursorkit/internal/sandbox/policy"
 	"github.com/cursorkit/cursorkit/internal/words"
@@ -23,7 +22,7 @@ func (e *execution) run() error {
 		return err
 	}
 	// From here on signals are the command's, and its status is not to become "interrupted".
-	signal.Reset(os.Interrupt, syscall.SIGTERM)
+	releaseSignals()
 	exempt := e.exemption() != ""
 	// The shared cache is the one setting that reaches an unconfined command.
 	if !exempt || e.policy.SharedBuildCache.Value {
@@ -100,7 +99,7 @@ func (e *execution) runConfined() (code int, err error) {
 		Proxy: egress.NewProxy(p.Network, hosts.record),
 	}, sandbox.Command{
 		Argv: e.argv, Dir: e.opts.Dir, Env: env, Foreground: true,
-		Stdin: os.Stdin, Stdout: e.c.App.Writer, Stderr: e.c.App.ErrWriter,
+		Stdin: os.Stdin, Stdout: report.Direct(e.c.App.Writer), Stderr: e.c.App.ErrWriter,
 	})
 	for _, line := range hosts.blockedLines() {
 		e.say("%s", line)

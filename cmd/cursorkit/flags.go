@@ -1,122 +1,142 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cursorkit/cursorkit/internal/hub"
-	"github.com/cursorkit/cursorkit/internal/registry"
-	"github.com/cursorkit/cursorkit/internal/store"
+	"github.com/cursorkit/cursorkit/internal/agent/adapter"
+	"github.com/cursorkit/cursorkit/internal/agent/runner"
+	"github.com/cursorkit/cursorkit/internal/words"
 )
 
-// flagsFirst moves a command's flags in front of its arguments, because
-// urfave/cli stops reading flags at the first argument. What follows "--" is
-// not touched.
-func flagsFirst(app *cli.App, args []string) []string {
-	command, path, rest := findCommand(&cli.Command{Subcommands: app.Commands}, args[1:])
-	if command.SkipFlagParsing || len(command.Subcommands) > 0 {
-		return args
-	}
-	ordered, operands := slices.Concat(args[:1], path), []string{"--"}
-	args = rest
-	for next := 0; next < len(args); next++ {
-		switch arg := args[next]; {
-		case arg == "--":
-			return slices.Concat(ordered, operands, args[next+1:])
-		case arg == "-h" || arg == "--help":
-			return append(ordered, arg) // an argument would be taken for a help topic
-		case len(arg) < 2 || arg[0] != '-':
-			operands = append(operands, arg)
-		case !takesValue(command, strings.TrimLeft(arg, "-")):
-			ordered = append(ordered, arg)
-		case next+1 == len(args):
-			return append(ordered, arg) // last, so that the missing value is reported
-		default:
-			next++
-			ordered = append(ordered, arg, args[next])
-		}
-	}
-	return slices.Concat(ordered, operands)
-}
-
-// findCommand follows the names of subcommands. A group's flag that stands among
-// them, as in "acp --name N stop", is left for the subcommand, with the rest.
-func findCommand(command *cli.Command, args []string) (found *cli.Command, path, rest []string) {
-	for len(args) > 0 && len(command.Subcommands) > 0 {
-		flag, _, hasValue := strings.Cut(args[0], "=")
-		isFlag := strings.HasPrefix(flag, "-") && takesValue(command, strings.TrimLeft(flag, "-"))
-		switch sub := command.Command(args[0]); {
-		case sub != nil:
-			command, path, args = sub, append(path, args[0]), args[1:]
-		case isFlag && hasValue:
-			rest, args = append(rest, args[0]), args[1:]
-		case isFlag && len(args) > 1:
-			rest, args = append(rest, args[:2]...), args[2:]
-		default:
-			return command, path, append(rest, args...)
-		}
-	}
-	return command, path, append(rest, args...)
-}
-
-func takesValue(command *cli.Command, name string) bool {
-	return slices.ContainsFunc(command.Flags, func(flag cli.Flag) bool {
-		documented, ok := flag.(cli.DocGenerationFlag)
-		return ok && documented.TakesValue() && slices.Contains(flag.Names(), name)
-	})
-}
+// The kinds of flag.
 
 func switchFlag(name, usage string) cli.Flag {
 	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
 }
 
+// A choice flag takes one of a few words, which its help lists and a shell completes.
+type choiceFlag struct {
+	*cli.StringFlag
+	choices []string
+}
+
+// oneOf makes a flag whose default is the first choice.
+func oneOf(name, usage string, choices ...string) choiceFlag {
+	return choiceFlag{&cli.StringFlag{
+		Name: name, Value: choices[0], Usage: usage + ": " + words.Or(choices),
+		Action: func(c *cli.Context, value string) error { return checkChoice(c, "--"+name, value, choices) },
+	}, choices}
+}
+
+// oneOfOrVariable names the flag's variable in its help. The command reads it, to say where a value came from.
+func oneOfOrVariable(name, usage string, choices []string) cli.Flag {
+	flag := oneOf(name, usage, choices...)
+	flag.Usage += " [$" + variableOf(name) + "]"
+	return flag
+}
+
+func variableOf(flag string) string {
+	return "CURSORKIT_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
+func checkChoice(c *cli.Context, origin, value string, choices []string) error {
+	if slices.Contains(choices, value) {
+		return nil
+	}
+	return usageError(c, "%s takes %s, not %s", origin, words.Or(choices), words.Quote(value))
+}
+
+// timeFlag takes a number of seconds, or a number with a unit. Read it with timeOf.
+func timeFlag(name, byDefault, usage string, aliases ...string) cli.Flag {
+	return &cli.StringFlag{Name: name, Aliases: aliases, Value: byDefault, Usage: usage, Action: func(c *cli.Context, value string) error {
+		if _, err := adapter.ParseDuration(value); err != nil {
+			return usageError(c, "--%s takes a length of time, such as 90, 90s, 10m or 2h, not %s", name, words.Quote(value))
+		}
+		return nil
+	}}
+}
+
+func timeOf(c *cli.Context, flag string) time.Duration {
+	length, _ := adapter.ParseDuration(c.String(flag)) // the flag has checked it
+	return length
+}
+
+// The flags that several commands share.
+
 func jsonFlag() cli.Flag { return switchFlag("json", "print the result as JSON") }
 
-func strictFlag() cli.Flag { return switchFlag("strict", "fail on warnings too") }
+func strictFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "strict", EnvVars: []string{"CURSORKIT_STRICT"}, Usage: "fail on warnings too", DisableDefaultText: true}
+}
 
 func plainHTTPFlag() cli.Flag {
-	return &cli.StringSliceFlag{Name: "plain-http", Usage: "reach the registry at `HOST[:PORT]` without TLS (loopback needs no flag)"}
+	return &cli.StringSliceFlag{Name: "plain-http", Usage: "reach the registry at `HOST[:PORT]` without TLS; loopback needs no flag"}
 }
 
-// registryClient serves a command that has plainHTTPFlag.
-func registryClient(c *cli.Context) *registry.Client {
-	opts := networkOptions(c)
-	opts.Keychain, opts.Transfer = hubAccount(c).Keychain(registry.DockerKeychain()), progressOf(c).Transfer
-	return registry.New(opts)
+func timeoutFlag(what, byDefault string) cli.Flag {
+	return timeFlag("timeout", byDefault, "give up on "+what+" after `TIME`: seconds, the likes of 10m, or 0 for never")
 }
 
-func networkOptions(c *cli.Context) registry.Options {
-	return registry.Options{PlainHTTP: c.StringSlice("plain-http"), Notify: func(message string) { tell(c, "%s", message) }}
+func withFlag() cli.Flag {
+	return &cli.StringSliceFlag{Name: "with", Usage: "put `KIT` in the same sandbox, as sbx's --kit does", TakesFile: true}
 }
 
-func hubAccount(c *cli.Context) *hub.Account {
-	return hub.NewAccount(os.Getenv, registry.New(networkOptions(c)).Download(), hubNamespace(writesTo(c)))
+func kitFlag() cli.Flag {
+	return &cli.StringFlag{Name: "kit", Usage: "run under `KIT`: create the sbx sandbox from it or, confined, allow its hosts too", TakesFile: true}
 }
 
-// writesTo returns the destination that the command line names, or "".
-func writesTo(c *cli.Context) string {
-	switch tags := c.StringSlice("tag"); {
-	case c.Command.Name == "publish":
-		to, _ := destination(c) // publish reports the error
-		return to
-	case c.Command.Name == "push":
-		return c.Args().Get(1)
-	case c.Command.Name == "build" && len(tags) > 0:
-		return tags[0]
+func runnerFlag(byDefault string) cli.Flag {
+	flag := oneOf("runner", "run the agent in `PLACE`", runner.Host, runner.Sbx, runner.Confined)
+	flag.Value = byDefault
+	return flag
+}
+
+func cwdFlag(byDefault string) cli.Flag {
+	return &cli.StringFlag{Name: "cwd", DefaultText: byDefault, Usage: "let the agent work in `DIR`", TakesFile: true}
+}
+
+func modelFlag(byDefault string) cli.Flag {
+	return &cli.StringFlag{Name: "model", DefaultText: byDefault, Usage: "use Cursor's model `NAME`"}
+}
+
+func nameFlag(byDefault string) cli.Flag {
+	return &cli.StringFlag{Name: "name", DefaultText: byDefault, Usage: "use the conversation that is kept under `NAME`"}
+}
+
+func tagFlag(replaced string) cli.Flag {
+	return &cli.StringSliceFlag{Name: "tag", Aliases: []string{"t"}, Usage: "use `TAG` in place of " + replaced}
+}
+
+// formatFlag offers text, json and a command's own formats. Read it with formatOf.
+func formatFlag(own ...string) cli.Flag {
+	return oneOfOrVariable("format", "print the result as `FORMAT`", append([]string{"text", "json"}, own...))
+}
+
+// formatOf passes over a variable that names another command's format.
+func formatOf(c *cli.Context) (string, error) {
+	switch format := cmp.Or(os.Getenv(variableOf("format")), "text"); {
+	case c.Bool("json"):
+		return "json", nil
+	case c.IsSet("format"):
+		return c.String("format"), nil
+	case slices.Contains(flagChoices(c.Command, "format"), format):
+		return format, nil
+	default:
+		return "text", checkChoice(c, variableOf("format"), format, []string{"text", "json", "sarif", "github", "yaml"})
 	}
-	return ""
 }
 
-// hubNamespace returns the account that a reference to Docker Hub names, or "".
-func hubNamespace(ref string) string {
-	first, rest, found := strings.Cut(strings.TrimPrefix(ref, "oci://"), "/")
-	if registry.IsDockerHub(first) {
-		first, _, _ = strings.Cut(rest, "/")
-	} else if !found || store.IsHost(first) {
-		return ""
+func flagChoices(command *cli.Command, name string) []string {
+	for _, flag := range command.Flags {
+		if choice, ok := flag.(choiceFlag); ok && slices.Contains(choice.Names(), name) {
+			return choice.choices
+		}
 	}
-	return first
+	return nil
 }

@@ -1,16 +1,13 @@
 package main
 
 import (
-	"slices"
-
 	"github.com/urfave/cli/v2"
 
+	"github.com/cursorkit/cursorkit/internal/report"
 	"github.com/cursorkit/cursorkit/internal/scaffold"
-	"github.com/cursorkit/cursorkit/internal/words"
 )
 
 func initCommand() *cli.Command {
-	templates := scaffold.Templates()
 	return &cli.Command{
 		Name:      "init",
 		Category:  groupAuthor,
@@ -18,24 +15,25 @@ func initCommand() *cli.Command {
 		ArgsUsage: "DIR",
 		Description: `Writes DIR/spec.yaml, for a kit named after DIR. It never overwrites one.
 
-Example:
+Examples:
    cursorkit init --template mixin kits/my-tools`,
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "template", Value: templates[0], Usage: "start from `TEMPLATE`: " + words.Or(templates)},
+			oneOf("template", "start from `TEMPLATE`", scaffold.Templates()...),
+			jsonFlag(),
 		},
 		Action: func(c *cli.Context) error {
 			if err := wantArgs(c, 1, 1); err != nil {
 				return err
 			}
-			template := c.String("template")
-			if !slices.Contains(templates, template) {
-				return usageError(c, "--template takes %s, not %q", words.Or(templates), template)
+			path, err := scaffold.Create(c.Args().First(), c.String("template"))
+			if err != nil {
+				return err
 			}
-			path, err := scaffold.Create(c.Args().First(), template)
-			if err == nil {
-				result(c, "%s", path)
+			if c.Bool("json") {
+				return report.JSON(c.App.Writer, map[string]string{"file": path})
 			}
-			return err
+			result(c, "%s", path)
+			return nil
 		},
 	}
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -27,23 +26,6 @@ func readPrompt(c *cli.Context, source string, read func() ([]byte, error)) (str
 		tell(c, "the prompt is sent as it is, but see %v", err)
 	}
 	return file.Body(), nil
-}
-
-// interruptibly gives up on a read when ctx ends. The read itself, of a pipe or a terminal, cannot be stopped.
-func interruptibly(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
-	var data []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		data, err = read()
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case err := <-done:
-		return data, err
-	}
 }
 
 func withoutPath(err error) error {

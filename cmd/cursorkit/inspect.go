@@ -21,20 +21,17 @@ func inspectCommand() *cli.Command {
 		Description: `Lists the kit's hosts, credentials, steps and files, with every root step in full.
 It runs nothing from the kit.
 
-Example:
+Examples:
    cursorkit inspect kits/cursor`,
-		Flags:  kitFlags(&cli.StringFlag{Name: "format", Value: "text", Usage: "print as `FORMAT`: text, json or yaml"}, jsonFlag()),
+		Flags:  kitFlags(formatFlag("yaml"), jsonFlag()),
 		Action: inspectKit,
 	}
 }
 
 func inspectKit(c *cli.Context) error {
-	format := c.String("format")
-	if c.Bool("json") {
-		format = "json"
-	}
-	if format != "text" && format != "json" && format != "yaml" {
-		return usageError(c, "--format takes text, json or yaml, not %q", format)
+	format, err := formatOf(c)
+	if err != nil {
+		return err
 	}
 	summaries, err := summarise(c, 1)
 	switch {

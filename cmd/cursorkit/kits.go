@@ -40,7 +40,7 @@ type kitLoader struct {
 func newKitLoader(c *cli.Context) (*kitLoader, error) {
 	l := &kitLoader{c: c, client: registryClient(c), args: map[string]string{}, untaken: map[string]bool{}}
 	for _, name := range c.StringSlice("kit-args-file") {
-		values, err := readArgsFile(name)
+		values, err := interruptibly(c.Context, func() (map[string]string, error) { return readArgsFile(name) })
 		if err != nil {
 			return nil, fmt.Errorf("--kit-args-file %s: %w", name, err)
 		}

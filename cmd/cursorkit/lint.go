@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -16,8 +17,6 @@ import (
 	"github.com/cursorkit/cursorkit/kitspec"
 	"github.com/cursorkit/cursorkit/kitspec/lint"
 )
-
-func lintFormats() []string { return []string{"text", "json", "sarif", "github"} }
 
 func lintCommand() *cli.Command {
 	return &cli.Command{
@@ -35,16 +34,16 @@ Examples:
    cursorkit lint --strict --agent cursor kits/cursor
    cursorkit lint --fix`,
 		Flags: kitFlags(
-			&cli.StringFlag{Name: "format", Value: "text", EnvVars: []string{"CURSORKIT_FORMAT"}, Usage: "print findings as `FORMAT`: " + words.Or(lintFormats())},
+			formatFlag("sarif", "github"),
 			jsonFlag(),
-			&cli.BoolFlag{Name: "strict", EnvVars: []string{"CURSORKIT_STRICT"}, Usage: "fail on warnings too", DisableDefaultText: true},
+			strictFlag(),
 			switchFlag("notes", "list the notes, which are otherwise only counted"),
 			switchFlag("fix", "migrate each spec to v2 and mend what is safe to mend"),
 			switchFlag("fix-unsafe", "like --fix, with the fixes that allow a new host"),
 			switchFlag("diff", "print what --fix would change and write nothing; exit 1 if that is anything"),
-			&cli.StringFlag{Name: "agent", Usage: "check that the kit can be run under the agent `NAME`"},
-			&cli.StringSliceFlag{Name: "with", Usage: "check each kit as it runs together with `KIT`", TakesFile: true},
-			&cli.StringFlag{Name: "config", Usage: "read the settings from `FILE` [$CURSORKIT_CONFIG]", TakesFile: true},
+			&cli.StringFlag{Name: "agent", Usage: "check that the kit suits the sbx agent `NAME`; nothing is run"},
+			withFlag(),
+			&cli.StringFlag{Name: "config", Usage: "read the settings from `FILE`, in place of .cursorkit.yaml [$CURSORKIT_CONFIG]", TakesFile: true},
 			switchFlag("changed-files", `take each PATH as a changed file, and lint the kits under "." that those belong to`),
 		),
 		Action: lintKits,
@@ -112,7 +111,8 @@ func lintKits(c *cli.Context) error {
 		return c.Err()
 	}
 	findings = slices.DeleteFunc(findings, func(f lint.Finding) bool { return f.Ignored })
-	if err := errors.Join(l.print(kits, findings), errors.Join(errs...)); err != nil {
+	failure := errors.Join(errs...)
+	if err := cmp.Or(failure, l.print(kits, findings, failure != nil)); err != nil {
 		return err
 	}
 	if err := l.loader.checkArgsTaken(); err != nil {
@@ -129,14 +129,9 @@ func lintKits(c *cli.Context) error {
 }
 
 func newLinter(c *cli.Context) (l *linter, err error) {
-	l = &linter{c: c, format: c.String("format"), agent: c.String("agent"), fix: fixModeOf(c)}
-	switch {
-	case c.Bool("json"):
-		l.format = "json"
-	case l.format == "": // an empty variable
-		l.format = "text"
-	case !slices.Contains(lintFormats(), l.format):
-		return nil, usageError(c, "--format takes %s, not %q", words.Or(lintFormats()), l.format)
+	l = &linter{c: c, agent: c.String("agent"), fix: fixModeOf(c)}
+	if l.format, err = formatOf(c); err != nil {
+		return nil, err
 	}
 	if l.fix.preview && (l.format == "json" || l.format == "sarif") {
 		return nil, usageError(c, "--diff prints a diff, so it cannot print %s too", l.format)
@@ -144,7 +139,7 @@ func newLinter(c *cli.Context) (l *linter, err error) {
 	if l.loader, err = newKitLoader(c); err != nil {
 		return nil, err
 	}
-	if l.settings, err = config.Load(c.String("config")); err != nil {
+	if l.settings, err = interruptibly(c.Context, func() (*config.Settings, error) { return config.Load(c.String("config")) }); err != nil {
 		return nil, err
 	}
 	l.companions, err = openCompanions(l.loader, c.StringSlice("with"))
@@ -256,7 +251,7 @@ func (l *linter) lintOne(src *source.Source, kit *kitspec.Kit, out *linted) erro
 	return nil
 }
 
-func (l *linter) print(kits int, findings []lint.Finding) (err error) {
+func (l *linter) print(kits int, findings []lint.Finding, failed bool) (err error) {
 	w, notes := l.c.App.Writer, l.c.Bool("notes")
 	if l.fix.preview {
 		w = l.c.App.ErrWriter
@@ -273,6 +268,9 @@ func (l *linter) print(kits int, findings []lint.Finding) (err error) {
 		err = report.GitHub(w, findings, notes, repositoryPaths())
 	default:
 		err = report.Findings(w, findings, notes)
+	}
+	if kits+len(l.sandboxFiles) == 0 && failed { // "no findings" would read as a pass
+		return err
 	}
 	tally, hint := report.Count(findings), ""
 	if tally.Notes > 0 && !notes {

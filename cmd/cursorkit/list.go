@@ -20,10 +20,10 @@ func listCommand() *cli.Command {
 {"include": [{"kit", "name", "kind", "version", "image"}]}, which GitHub Actions takes as a matrix.
 A kit changes with its image's sources, but not with its READMEs or testdata.
 
-Example:
+Examples:
    cursorkit list kits --changed-since origin/main --json`,
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "changed-since", Usage: "list only the kits that changed since the checkout branched from `REF`"},
+			&cli.StringFlag{Name: "changed-since", Usage: "list only the kits that changed since the checkout branched from the Git `COMMIT`"},
 			jsonFlag(), plainHTTPFlag(),
 		},
 		Action: list,

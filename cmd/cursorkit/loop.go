@@ -2,14 +2,10 @@ package main
 
 import (
 	"errors"
-	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -26,7 +22,8 @@ func loopCommand() *cli.Command {
 		Usage:     "run an agent over the task list in .agent, one fresh process per task",
 		ArgsUsage: "[N] [-- AGENT-ARG...]",
 		Description: `Stands in for ralph.sh, on the same .agent folder. The agent runs in sbx unless
---runner says otherwise. A limit of 0 on stalls or on a timeout is no limit.
+--runner says otherwise. TIME is seconds, or the likes of 10m.
+A limit of 0 on stalls or on a timeout is no limit.
 
 Exit codes: 0 complete, 1 iteration cap, 2 blocked, 3 needs a decision, 4 Docker not
 ready, 5 sign-in, 6 sbx or the agent not installed, 7 stalled or offline, 8 model or
@@ -37,18 +34,18 @@ Examples:
    cursorkit loop -n 50 --verify 'npm test' -- --model auto
    cursorkit loop --runner confined --once`,
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "agent", Aliases: []string{"a"}, Value: loop.DefaultAgent, Usage: "run `AGENT`: " + words.Or(runner.Agents())},
+			&cli.StringFlag{Name: "agent", Aliases: []string{"a"}, Value: loop.DefaultAgent, Usage: "run the sbx agent `NAME` on each task: " + words.Or(runner.Agents())},
 			&cli.IntFlag{Name: "max-iterations", Aliases: []string{"n"}, Value: 10, Usage: "stop after `N` iterations"},
 			switchFlag("once", "run one iteration, whatever -n says"),
-			&cli.StringFlag{Name: "runner", Value: runner.Sbx, Usage: "run the agent in `PLACE`: sbx, confined or host"},
-			&cli.StringFlag{Name: "kit", Usage: "create the sandbox from `KIT`; confined, allow its hosts too", TakesFile: true},
-			&cli.StringFlag{Name: "project", Usage: "work in `DIR` (default: the nearest with .agent/tasks.json)", TakesFile: true},
+			runnerFlag(runner.Sbx),
+			kitFlag(),
+			cwdFlag("the nearest with .agent/tasks.json"),
 			&cli.StringFlag{Name: "verify", Usage: "believe COMPLETE only if the shell command `CMD` succeeds where the agent runs"},
-			&cli.DurationFlag{Name: "verify-timeout", Aliases: []string{"check-timeout"}, Value: 10 * time.Minute, Usage: "fail --verify after `TIME`"},
-			&cli.DurationFlag{Name: "iteration-timeout", Value: 30 * time.Minute, Usage: "end an iteration after `TIME`"},
+			timeFlag("verify-timeout", "10m", "give up on --verify after `TIME`", "check-timeout"),
+			timeFlag("iteration-timeout", "30m", "give up on an iteration after `TIME`"),
 			&cli.IntFlag{Name: "max-stalls", Value: 3, Usage: "stop after `N` iterations in a row with no commit and no task change"},
-			&cli.DurationFlag{Name: "max-outage", Value: 3 * time.Hour, Usage: "wait up to `TIME` for the network"},
-			&cli.DurationFlag{Name: "retry-wait", Value: 5 * time.Second, Usage: "wait `TIME` after a failure, doubling up to 2m"},
+			timeFlag("max-outage", "3h", "wait up to `TIME` for the network"),
+			timeFlag("retry-wait", "5s", "wait `TIME` after a failure, doubling up to 2m"),
 			switchFlag("init", "write a starter .agent folder, keeping any file that exists"),
 			switchFlag("login", "open the agent in its sandbox, to sign in"),
 			switchFlag("print-name", "print the sandbox's name"),
@@ -57,7 +54,7 @@ Examples:
 		},
 		Action: func(c *cli.Context) error {
 			err := dispatchLoop(c)
-			if _, hasCode := errors.AsType[*exitError](err); err != nil && !hasCode {
+			if _, hasCode := errors.AsType[*exitError](err); err != nil && !hasCode && loop.EndingOf(err) != loop.Unusable {
 				return &exitError{loop.EndingOf(err).ExitCode(), err.Error()}
 			}
 			return err
@@ -97,31 +94,16 @@ func dispatchLoop(c *cli.Context) error {
 	return runLoop(c, opts)
 }
 
-// splitAtDashes tells the command's own arguments from those after "--", which flagsFirst has joined.
-func splitAtDashes(c *cli.Context) (operands, passed []string) {
-	all := c.Args().Slice()
-	typed, _ := c.App.Metadata["args"].([]string)
-	for i, arg := range typed {
-		if own := len(all) - len(typed[i+1:]); arg == "--" && own >= 0 {
-			return all[:own], all[own:]
-		}
-	}
-	return all, nil
-}
-
 func loopPlace(c *cli.Context) (runner.Options, error) {
 	place := runner.Options{
 		Place: c.String("runner"), Agent: strings.ToLower(c.String("agent")), Kit: c.String("kit"),
-		Notify: func(message string) { tell(c, "%s", message) },
+		Notify: notifier(c),
 	}
 	if !slices.Contains(runner.Agents(), place.Agent) {
 		return place, usageError(c, "--agent takes %s, not %s", words.Or(runner.Agents()), words.Quote(place.Agent))
 	}
-	if places := []string{runner.Sbx, runner.Confined, runner.Host}; !slices.Contains(places, place.Place) {
-		return place, usageError(c, "--runner takes %s, not %s", words.Or(places), words.Quote(place.Place))
-	}
 	var err error
-	if place.Workspace, err = filepath.Abs(c.String("project")); err == nil && !c.IsSet("project") && !c.Bool("init") {
+	if place.Workspace, err = filepath.Abs(c.String("cwd")); err == nil && !c.IsSet("cwd") && !c.Bool("init") {
 		place.Workspace = loop.FindProject(place.Workspace)
 	}
 	place.Sandbox = runner.SandboxName(place.Agent, place.Workspace)
@@ -131,8 +113,8 @@ func loopPlace(c *cli.Context) (runner.Options, error) {
 func loopOptions(c *cli.Context, place runner.Options, operands, passed []string) (loop.Options, error) {
 	opts := loop.Options{
 		Runner: place, Agent: place.Agent, Args: passed, Verify: c.String("verify"),
-		MaxIterations: c.Int("max-iterations"), MaxStalls: c.Int("max-stalls"), Timeout: c.Duration("iteration-timeout"),
-		VerifyTimeout: c.Duration("verify-timeout"), MaxOutage: c.Duration("max-outage"), RetryWait: c.Duration("retry-wait"),
+		MaxIterations: c.Int("max-iterations"), MaxStalls: c.Int("max-stalls"), Timeout: timeOf(c, "iteration-timeout"),
+		VerifyTimeout: timeOf(c, "verify-timeout"), MaxOutage: timeOf(c, "max-outage"), RetryWait: timeOf(c, "retry-wait"),
 	}
 	for i, operand := range operands {
 		n, err := strconv.Atoi(operand)
@@ -146,8 +128,8 @@ func loopOptions(c *cli.Context, place runner.Options, operands, passed []string
 	switch {
 	case opts.MaxIterations < 1:
 		return opts, usageError(c, "the number of iterations must be 1 or more")
-	case opts.MaxStalls < 0 || min(opts.Timeout, opts.VerifyTimeout, opts.MaxOutage) < 0:
-		return opts, usageError(c, "a limit cannot be negative")
+	case opts.MaxStalls < 0:
+		return opts, usageError(c, "--max-stalls cannot be negative")
 	case opts.RetryWait <= 0:
 		return opts, usageError(c, "--retry-wait must be more than 0")
 	case c.IsSet("verify") && strings.TrimSpace(opts.Verify) == "":
@@ -160,20 +142,11 @@ func loopOptions(c *cli.Context, place runner.Options, operands, passed []string
 
 func runLoop(c *cli.Context, opts loop.Options) error {
 	// Stopping takes seconds at most, and must not be cut short by a second Ctrl-C
-	// (ralph.sh asks for two) or a closed pipe: the agent would be left running.
-	absorbed := make(chan os.Signal, 1)
-	signal.Notify(absorbed, os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
-	defer signal.Stop(absorbed)
-	ctx := c.Context
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		var stop func()
-		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
-		defer stop()
-	}
-
+	// (ralph.sh asks for two): the agent would be left running.
+	defer onSecondSignal(func() {})()
 	status := report.NewLoopStatus(c.App.ErrWriter)
 	opts.Notify, opts.OnStatus = status.Line, status.Update
-	summary := loop.Run(ctx, opts)
+	summary := loop.Run(c.Context, opts)
 	status.Close(summary.Ending == loop.Blocked || summary.Ending == loop.Decide)
 
 	var err error
@@ -185,11 +158,8 @@ func runLoop(c *cli.Context, opts loop.Options) error {
 	default:
 		err = report.LoopSummary(c.App.Writer, summary)
 	}
-	if err != nil {
-		tell(c, "cannot print the summary: %s", err)
-	}
 	if summary.ExitCode != 0 {
 		return &exitError{code: summary.ExitCode}
 	}
-	return nil
+	return err
 }

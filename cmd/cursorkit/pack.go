@@ -20,7 +20,7 @@ func packCommand() *cli.Command {
 		Description: `Packs the spec and files/, without the image. In a layout the kit is <name>-kit:latest.
 The same kit always gets the same digest.
 
-Example:
+Examples:
    cursorkit pack kits/cursor -o cursor.zip`,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Value: release.DefaultDestination, Usage: "write to `DEST`: oci:DIR or FILE.zip"},

@@ -40,20 +40,16 @@ Examples:
    cursorkit publish kits --to ghcr.io/acme --dry-run
    cursorkit publish kits --to ghcr.io/acme --release cursor/v1.0.0`,
 		Flags: buildFlags(
-			&cli.StringFlag{Name: "to", Usage: "publish to `DEST`: REGISTRY/NAMESPACE or oci:DIR", DefaultText: release.DefaultDestination},
+			&cli.StringFlag{Name: "to", Usage: "publish to the place `DEST`: REGISTRY/NAMESPACE or oci:DIR", DefaultText: release.DefaultDestination},
 			tagFlag("the dated tag and latest"),
 			&cli.StringFlag{Name: "release", Usage: "publish `KIT/vX.Y.Z` alone, with its image pinned, and leave latest as it is"},
 			switchFlag("pin-image", "name the image by digest in the published spec"),
 			switchFlag("sign", "sign the image and the kit with cosign: keyless, or with --key"),
-			&cli.StringFlag{Name: "key", Usage: "sign with `KEY`: a file, or any other key that cosign takes", TakesFile: true},
+			&cli.StringFlag{Name: "key", Usage: "sign with the private `KEY`: a file, or any other key that cosign takes", TakesFile: true},
 			switchFlag("dry-run", "build and check everything, and write nothing to DEST"),
 		),
 		Action: publish,
 	}
-}
-
-func tagFlag(replaced string) cli.Flag {
-	return &cli.StringSliceFlag{Name: "tag", Aliases: []string{"t"}, Usage: "use `TAG` in place of " + replaced}
 }
 
 func parseTags(c *cli.Context) ([]string, error) {
@@ -172,7 +168,7 @@ func carryOut(c *cli.Context, p *release.Publisher, plan *release.Plan, unread [
 		}
 		if outcome.Error != "" {
 			failed++
-			tell(c, "cursorkit: cannot publish %s: %s", outcome.Kit, outcome.Error)
+			tellFailure(c, "cannot publish "+outcome.Kit+": "+outcome.Error)
 			if outcome.Command != "" && !c.Bool("json") {
 				result(c, "%s", outcome.Command)
 			}

@@ -20,7 +20,7 @@ func pullCommand() *cli.Command {
 		Description: `REF is a registry reference or oci:DIR:NAME:TAG. DIR must be new or empty, and changes
 only once the whole kit has been checked.
 
-Example:
+Examples:
    cursorkit pull ghcr.io/acme/cursor-kit:v1 cursor`,
 		Flags:  []cli.Flag{switchFlag("force", "replace DIR, and all in it, if it holds a kit"), jsonFlag(), plainHTTPFlag()},
 		Action: pull,

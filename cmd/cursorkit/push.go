@@ -19,7 +19,7 @@ func pushCommand() *cli.Command {
 		Description: `Validates the kit and writes it, spec unchanged, to REF: a registry reference or
 oci:DIR:NAME:TAG. To push the image too, use publish.
 
-Example:
+Examples:
    cursorkit push kits/cursor ghcr.io/acme/cursor-kit:v1`,
 		Flags:  []cli.Flag{jsonFlag(), plainHTTPFlag()},
 		Action: push,

@@ -19,7 +19,7 @@ import (
 func newPublisher(c *cli.Context) *release.Publisher {
 	return &release.Publisher{
 		Client:          registryClient(c),
-		Progress:        func(line string) { tell(c, "%s", line) },
+		Progress:        notifier(c),
 		SourceDateEpoch: os.Getenv("SOURCE_DATE_EPOCH"),
 	}
 }

@@ -24,11 +24,11 @@ func routeCommand() *cli.Command {
 		Description: `The port defaults to 443. A service that --bound does not name is taken to have
 both a key and a sign-in. Exits 1 unless the kit allows the host.
 
-Example:
+Examples:
    cursorkit route kits/cursor api3.cursor.sh --bound cursor=oauth`,
 		Flags: kitFlags(
 			&cli.StringSliceFlag{Name: "bound", Usage: "what the host has stored, as `SERVICE=apikey,oauth` or SERVICE=none"},
-			&cli.StringFlag{Name: "phase", Value: string(kitspec.PhaseRuntime), Usage: "answer for a v3 kit's `PHASE`: install or runtime"},
+			oneOf("phase", "answer for a v3 kit's `PHASE`", string(kitspec.PhaseRuntime), string(kitspec.PhaseInstall)),
 			jsonFlag(),
 		),
 		Action: route,
@@ -46,8 +46,6 @@ func route(c *cli.Context) error {
 	phase, other := kitspec.Phase(c.String("phase")), kitspec.PhaseInstall
 	if phase == kitspec.PhaseInstall {
 		other = kitspec.PhaseRuntime
-	} else if phase != kitspec.PhaseRuntime {
-		return usageError(c, "--phase takes install or runtime, not %q", phase)
 	}
 	loader, err := newKitLoader(c)
 	if err != nil {

@@ -17,7 +17,7 @@ func rulesCommand() *cli.Command {
 		Category:  groupAuthor,
 		Usage:     "list the rules of lint, or explain one",
 		ArgsUsage: "[ID]",
-		Description: `Example:
+		Description: `Examples:
    cursorkit rules network-port`,
 		Flags:  []cli.Flag{jsonFlag()},
 		Action: showRules,

@@ -15,7 +15,7 @@ func schemaCommand() *cli.Command {
 		Description: `VERSION is the spec's schemaVersion: 1, 3, or by default 2. "sandbox" is Cursor's
 sandbox.json, and "settings" is .cursorkit.yaml.
 
-Example:
+Examples:
    cursorkit schema > kit.schema.json`,
 		Action: func(c *cli.Context) error {
 			if err := wantArgs(c, 0, 1); err != nil {

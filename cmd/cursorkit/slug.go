@@ -19,7 +19,7 @@ func slugCommand() *cli.Command {
 		Description: `A relative PATH (default ".") starts from the physical working directory. An
 absolute one, Windows paths included, is taken as written and need not exist.
 
-Example:
+Examples:
    cursorkit slug "/Users/me/My Project"`,
 		Flags:  []cli.Flag{jsonFlag()},
 		Action: slug,

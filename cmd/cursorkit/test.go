@@ -1,17 +1,16 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -24,14 +23,14 @@ import (
 	"github.com/cursorkit/cursorkit/internal/report"
 	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/internal/store"
-	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
 // insideFlag is how the test calls this executable in its container.
 const insideFlag = "inside-container"
 
-func runtimes() []string { return []string{"auto", string(kittest.Docker), string(kittest.Podman)} }
+// never is the time limit that --timeout 0 stands for.
+const never = 100 * 365 * 24 * time.Hour
 
 func testCommand() *cli.Command {
 	// A test runs on this machine's platform, and kitFlags has --plain-http.
@@ -44,14 +43,14 @@ func testCommand() *cli.Command {
 		Description: `Runs the kit's install and startup steps in its image, as sbx would, with only the kit's
 hosts in reach. A kit with a Dockerfile is built first. Needs Linux, and Docker or podman.
 
-Example:
+Examples:
    cursorkit test kits/cursor --with kits/tools --junit report.xml`,
 		Flags: kitFlags(append([]cli.Flag{
-			&cli.StringSliceFlag{Name: "with", Usage: "add `KIT` to the sandbox, as sbx's --kit does"},
+			withFlag(),
 			&cli.StringFlag{Name: "image", Usage: "run in the image `REF`, and build nothing"},
-			&cli.StringFlag{Name: "runtime", Value: "auto", Usage: "run under `NAME`: " + words.Or(runtimes())},
-			&cli.DurationFlag{Name: "timeout", Value: 10 * time.Minute, Usage: "fail a step that takes longer than `DURATION`"},
-			&cli.StringFlag{Name: "workspace", Usage: "put the empty workspace at `PATH` in the container"},
+			oneOf("runtime", "run under `NAME`", "auto", string(kittest.Docker), string(kittest.Podman)),
+			timeoutFlag("a step", "10m"),
+			&cli.StringFlag{Name: "container-workspace", Usage: "put the empty workspace at `PATH` in the container"},
 			&cli.StringSliceFlag{Name: "ignore", Usage: "let a second start change files that match `PATTERN`"},
 			&cli.StringFlag{Name: "junit", Usage: "also write a JUnit report to `FILE`", TakesFile: true},
 			&cli.BoolFlag{Name: insideFlag, Hidden: true},
@@ -62,7 +61,7 @@ Example:
 
 func testKit(c *cli.Context) error {
 	if c.Bool(insideFlag) {
-		err := kittest.Inside(c.Context, c.Args().Slice(), os.Stdin, c.App.Writer)
+		err := kittest.Inside(c.Context, c.Args().Slice(), os.Stdin, report.Direct(c.App.Writer))
 		if errors.Is(err, kittest.ErrCannotRun) {
 			return &exitError{127, err.Error()}
 		}
@@ -72,7 +71,6 @@ func testKit(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	defer outlastTerminal(c)()
 	building, err := parseBuildOptions(c)
 	if err != nil {
 		return err
@@ -92,8 +90,8 @@ func testKit(c *cli.Context) error {
 	}
 	opts := kittest.Options{
 		Image: c.String("image"), Self: []string{c.Command.Name, "--" + insideFlag, "--"},
-		Workspace: c.String("workspace"), Timeout: c.Duration("timeout"), Ignore: c.StringSlice("ignore"),
-		Progress: func(line string) { tell(c, "%s", line) },
+		Workspace: c.String("container-workspace"), Timeout: cmp.Or(timeOf(c, "timeout"), never), Ignore: c.StringSlice("ignore"),
+		Progress: notifier(c),
 	}
 	if opts.Engine, err = kittest.FindEngine(c.Context, engines...); err != nil {
 		return err
@@ -119,28 +117,13 @@ func testKit(c *cli.Context) error {
 	return err
 }
 
-// outlastTerminal keeps a closed terminal, or a reader such as head that has gone,
-// from ending the program before it has removed the container.
-func outlastTerminal(c *cli.Context) (stop func()) {
-	// Any broken connection of the proxy's raises SIGPIPE too, so it must not cancel.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	if signal.Ignored(syscall.SIGHUP) { // under nohup
-		return func() {}
-	}
-	c.Context, stop = signal.NotifyContext(c.Context, syscall.SIGHUP)
-	return stop
-}
-
 // checkTestFlags returns the engines to try.
 func checkTestFlags(c *cli.Context) ([]kittest.Engine, error) {
 	if err := wantArgs(c, 1, 1); err != nil {
 		return nil, err
 	}
-	if c.Duration("timeout") <= 0 {
-		return nil, usageError(c, "--timeout takes a time above zero, such as 90s")
-	}
-	if dir := c.String("workspace"); dir != "" && (!path.IsAbs(dir) || path.Clean(dir) != dir || dir == "/") {
-		return nil, usageError(c, "--workspace takes a plain absolute path, such as /home/dev/project")
+	if dir := c.String("container-workspace"); dir != "" && (!path.IsAbs(dir) || path.Clean(dir) != dir || dir == "/") {
+		return nil, usageError(c, "--container-workspace takes a plain absolute path, such as /home/dev/project")
 	}
 	if file := c.String("junit"); file != "" {
 		if info, err := os.Stat(filepath.Dir(file)); err != nil || !info.IsDir() {
@@ -150,15 +133,10 @@ func checkTestFlags(c *cli.Context) ([]kittest.Engine, error) {
 			return nil, usageError(c, "--junit takes a file, and %s is a directory", file)
 		}
 	}
-	engines := []kittest.Engine{kittest.Docker, kittest.Podman}
-	switch name := kittest.Engine(c.String("runtime")); {
-	case name == "auto":
-		return engines, nil
-	case slices.Contains(engines, name):
-		return []kittest.Engine{name}, nil
-	default:
-		return nil, usageError(c, "--runtime takes %s, not %q", words.Or(runtimes()), name)
+	if name := c.String("runtime"); name != "auto" {
+		return []kittest.Engine{kittest.Engine(name)}, nil
 	}
+	return []kittest.Engine{kittest.Docker, kittest.Podman}, nil
 }
 
 // openTestKits opens the kit and its companions, each with the arguments of its own tck.yaml.

@@ -23,7 +23,7 @@ func trustCommand() *cli.Command {
 		Description: `The marker goes under $CURSOR_DATA_DIR, else ~/.cursor. An existing one is kept.
 A path through a symlink gets a marker for each spelling.
 
-Example:
+Examples:
    cursorkit trust ~/src/app`,
 		Flags:  []cli.Flag{switchFlag("check", "write nothing, and exit 1 if a marker is missing"), jsonFlag()},
 		Action: trust,

@@ -20,7 +20,7 @@ func validateCommand() *cli.Command {
 		Description: `Gives the verdict of Docker's loader, with every problem at once. A required
 argument needs no value. With several kits, --json prints one object for each.
 
-Example:
+Examples:
    cursorkit validate --strict kits/cursor`,
 		Flags:  kitFlags(strictFlag(), jsonFlag()),
 		Action: validate,
@@ -75,6 +75,9 @@ func judge(loader *kitLoader, ref string) verdict {
 	})
 	if v.Valid = err == nil; err != nil {
 		v.Error = err.Error()
+		if v.problems == nil {
+			v.Error = report.WithCure(v.Error)
+		}
 	}
 	for _, problem := range v.problems {
 		if problem.Warning {
@@ -100,7 +103,7 @@ func (v verdict) print(c *cli.Context) {
 		return
 	}
 	if v.problems == nil {
-		result(c, "ERROR: %s", strings.ReplaceAll(v.Error, "\n", " "))
+		result(c, "ERROR: %s", strings.ReplaceAll(v.Error, "\n", ". "))
 	}
 	result(c, "INVALID: %s", v.Reference)
 }

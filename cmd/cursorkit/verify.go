@@ -23,10 +23,10 @@ func verifyCommand() *cli.Command {
 the rules that publish enforces, the image on every platform, and the provenance. Given a
 key or an identity, it has cosign check the signatures too. Nothing from the kit is run.
 
-Example:
+Examples:
    cursorkit verify ghcr.io/acme/cursor-kit:latest --key cosign.pub`,
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "key", Usage: "require signatures by the public key in `FILE`", TakesFile: true},
+			&cli.StringFlag{Name: "key", Usage: "require signatures by the public `KEY`: a file, or any other key that cosign takes", TakesFile: true},
 			&cli.StringFlag{Name: "certificate-identity", Usage: "require keyless signatures by `IDENTITY`"},
 			&cli.StringFlag{Name: "certificate-identity-regexp", Usage: "require keyless signatures by an identity that matches `REGEXP`"},
 			&cli.StringFlag{Name: "certificate-oidc-issuer", Usage: "the `URL` of that identity's issuer"},

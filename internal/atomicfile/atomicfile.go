@@ -3,6 +3,7 @@
 package atomicfile
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -56,9 +57,12 @@ func WriteFunc(path string, perm fs.FileMode, write func(io.Writer) error) (err 
 		_ = f.Chmod(perm)
 	}
 	if err := write(f); err != nil {
+		if own, ok := errors.AsType[*fs.PathError](err); ok && own.Path == f.Name() {
+			return failure(path, own)
+		}
 		return err
 	}
-	if err := errors.Join(f.Sync(), f.Close()); err != nil {
+	if err := cmp.Or(f.Sync(), f.Close()); err != nil {
 		return failure(path, err)
 	}
 	if err := os.Rename(f.Name(), target); err != nil {

@@ -58,7 +58,7 @@ func JSON[T any](w io.Writer, value T) error {
 
 // IsTerminal reports whether w is a terminal that can be drawn on.
 func IsTerminal(w io.Writer) bool {
-	f, ok := w.(*os.File)
+	f, ok := Direct(w).(*os.File)
 	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
 }
 

@@ -92,7 +92,7 @@ func locate(ref string) (string, fs.FileInfo, error) {
 	case looksLikeRegistry(ref):
 		return "", nil, nil
 	case errors.Is(err, fs.ErrNotExist):
-		return "", nil, fmt.Errorf("%s: no such file or directory; for a published kit write REGISTRY/REPOSITORY:TAG", Redact(ref))
+		return "", nil, fmt.Errorf("%s: no such file or directory; check the path, or for a published kit write REGISTRY/REPOSITORY:TAG", Redact(ref))
 	}
 	return "", nil, fmt.Errorf("%s: %w", Redact(ref), errors.Unwrap(err))
 }

@@ -79,7 +79,7 @@ func (l *layoutRepository) Resolve(ctx context.Context, tagOrDigest string) (oci
 		}
 	}
 	if len(held) == 0 {
-		return ocispec.Descriptor{}, fmt.Errorf("%w: %s is not an OCI layout, or is empty", ErrNotFound, l.dir)
+		return ocispec.Descriptor{}, fmt.Errorf("%w: %s is not an OCI layout, or is empty; check the path", ErrNotFound, l.dir)
 	}
 	if len(held) > 10 {
 		held = append(held[:10], "…")
