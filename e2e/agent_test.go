@@ -208,7 +208,7 @@ func TestAgentRunLeavesNoChild(t *testing.T) {
 		_ = reader.Close()
 		cmd := r.command("--grace", "0.2", "--json", "go")
 		cmd.Stdout = closedPipe
-		r.wait(cmd, 1)
+		r.wait(cmd, 141)
 	})
 }
 

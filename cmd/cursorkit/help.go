@@ -101,9 +101,8 @@ func flagRow(flag cli.DocGenerationFlag) report.HelpRow {
 	if repeats(flag) {
 		notes = append(notes, "repeatable")
 	}
-	// A usage ends in [$NAME] where the command reads the variable itself.
-	usage, own, _ := strings.Cut(flag.GetUsage(), " [$")
-	if variable := strings.TrimSuffix(own, "]") + strings.Join(flag.GetEnvVars(), " or "); variable != "" {
+	usage, variables := usageAndVariables(flag)
+	for _, variable := range variables {
 		notes = append(notes, "or set "+variable)
 	}
 	row := report.HelpRow{Term: strings.TrimSpace(strings.Join(names, ", ") + " " + placeholder(flag)), Text: strings.ReplaceAll(usage, "`", "")}
@@ -111,6 +110,15 @@ func flagRow(flag cli.DocGenerationFlag) report.HelpRow {
 		row.Text += " (" + strings.Join(notes, "; ") + ")"
 	}
 	return row
+}
+
+// usageAndVariables splits off the [$NAME] that ends a usage where the command reads the variable itself.
+func usageAndVariables(flag cli.DocGenerationFlag) (usage string, variables []string) {
+	usage, own, found := strings.Cut(flag.GetUsage(), " [$")
+	if found {
+		return usage, []string{strings.TrimSuffix(own, "]")}
+	}
+	return usage, flag.GetEnvVars()
 }
 
 // placeholder is the name that a flag's usage, in backquotes, gives its value.

@@ -130,8 +130,8 @@ func TestAFlagMeansOneThing(t *testing.T) {
 			if _, isGoTime := visible.(*cli.DurationFlag); isGoTime || flag.TakesValue() == (placeholder(flag) == "") || flag.GetUsage() == "" {
 				t.Errorf("%s needs a usage that names its value, and a time needs timeFlag", where)
 			}
-			_, variable, _ := strings.Cut(flag.GetUsage(), "[$")
-			shape := fmt.Sprintf("%T %s %s%s", visible, flagRow(flag).Term, variable, flag.GetEnvVars())
+			_, variables := usageAndVariables(flag)
+			shape := fmt.Sprintf("%T %s %s", visible, flagRow(flag).Term, variables)
 			for _, alias := range flag.Names() {
 				if first, seen := shapes[alias]; seen && first != shape && !slices.Contains(ownShape, where) {
 					t.Errorf("%s is %s, and elsewhere %s", where, shape, first)

@@ -158,7 +158,7 @@ func (m *migrated) print(c *cli.Context) {
 	}
 	switch {
 	case m.Error != "":
-		tell(c, "cursorkit: %s", m.Error)
+		tellFailure(c, m.Error)
 		return
 	case m.wasV3:
 		say(c, "%s is already v3: there is nothing to do", m.File)

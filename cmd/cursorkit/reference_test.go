@@ -24,7 +24,8 @@ const referencePreamble = "<!-- Generated from the commands by `make docs`. -->\
 	"- A flag beats a variable, which beats [`.cursorkit.yaml`](settings.md).\n" +
 	"- Results go to stdout, and progress and messages to stderr. `NO_COLOR` turns colour off.\n\n" +
 	"| Exit | Meaning, unless the command says otherwise |\n|---|---|\n| 0 | Success |\n" +
-	"| %d | Findings, or the job failed |\n| %d | Wrong usage |\n| %d | Interrupted by Ctrl-C or SIGTERM |\n"
+	"| %d | Findings, or the job failed |\n| %d | Wrong usage |\n| %d | Interrupted by Ctrl-C, SIGTERM or a closed terminal |\n" +
+	"| %d | Whatever read stdout closed it, as `head` does |\n"
 
 func TestCommandsPageIsCurrent(t *testing.T) {
 	const path = "../../docs/commands.md"
@@ -51,7 +52,7 @@ func TestCommandsPageIsCurrent(t *testing.T) {
 			describe(command.Name, command)
 		}
 	}
-	want := fmt.Sprintf(referencePreamble, exitFailed, exitUsage, exitInterrupted) + index.String() + details.String()
+	want := fmt.Sprintf(referencePreamble, exitFailed, exitUsage, exitInterrupted, exitClosedPipe) + index.String() + details.String()
 	if *writeDocs {
 		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
 			t.Fatal(err)
@@ -95,9 +96,10 @@ func flagMarkdown(flag cli.DocGenerationFlag) string {
 	for _, name := range flag.Names() {
 		names = append(names, dashed(name))
 	}
-	typed, meaning := strings.Join(names, ", "), []string{markdown(sentence(flag.GetUsage()))}
+	usage, variables := usageAndVariables(flag)
+	typed, meaning := strings.Join(names, ", "), []string{markdown(sentence(usage))}
 	if flag.TakesValue() {
-		typed += " " + strings.Split(flag.GetUsage()+"`VALUE`", "`")[1]
+		typed += " " + placeholder(flag)
 		if value := strings.Trim(flag.GetDefaultText(), `"`); value != "" {
 			meaning = append(meaning, "Default: "+markdown(value))
 		}
@@ -105,7 +107,7 @@ func flagMarkdown(flag cli.DocGenerationFlag) string {
 	if list, ok := flag.(cli.DocGenerationSliceFlag); ok && list.IsSliceFlag() {
 		meaning = append(meaning, "Repeatable")
 	}
-	for _, variable := range flag.GetEnvVars() {
+	for _, variable := range variables {
 		meaning = append(meaning, "Variable: `"+variable+"`")
 	}
 	return fmt.Sprintf("| `%s` | %s |\n", strings.ReplaceAll(typed, "|", `\|`), strings.ReplaceAll(strings.Join(meaning, ". "), "|", `\|`))
@@ -202,7 +204,7 @@ func parseOnly(args []string) error {
 		return nil
 	}
 	// Prose may name a flag without its value.
-	if err := app.Run(flagsFirst(app, args)); err != nil && !strings.Contains(err.Error(), args[len(args)-1]+" needs a value") {
+	if err := app.Run(readCommandLine(app, args).ordered); err != nil && !strings.Contains(err.Error(), args[len(args)-1]+" needs a value") {
 		return err
 	}
 	return nil

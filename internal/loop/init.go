@@ -37,5 +37,11 @@ func Init(dir string) (written, kept []string, err error) {
 		}
 		return err
 	})
-	return written, kept, err
+	if err != nil { // half a folder would pass for a project
+		for _, name := range written {
+			_ = p.root.Remove(name)
+		}
+		return nil, nil, err
+	}
+	return written, kept, nil
 }

@@ -72,6 +72,17 @@ func (c Cmd) Output(ctx context.Context) ([]byte, error) {
 	return stdout.Bytes(), err
 }
 
+// CancelWithChildren makes cancelling cmd reach the programs that it starts. On a terminal it
+// does nothing: there cmd may have to prompt, and Ctrl-C reaches them all.
+func CancelWithChildren(cmd *exec.Cmd) {
+	if terminal, err := os.Open("/dev/tty"); err == nil {
+		_ = terminal.Close()
+		return
+	}
+	ownGroup(cmd)
+	cmd.Cancel = func() error { return terminate(cmd) }
+}
+
 // Process is a started program.
 type Process struct {
 	stop context.CancelFunc

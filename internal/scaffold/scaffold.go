@@ -50,10 +50,14 @@ func Create(dir, template string) (string, error) {
 		return "", fmt.Errorf("a kit is named for its directory, and %s cannot be a kit's name. %s", words.Quote(name), kit.Problems[0].Help)
 	}
 	path := filepath.Join(dir, "spec.yaml")
+	_, absent := os.Lstat(dir)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", fmt.Errorf("cannot create the kit: %w", err)
 	}
-	return path, atomicfile.Write(path, spec, 0o644)
+	if err = atomicfile.Write(path, spec, 0o644); err != nil && absent != nil {
+		_ = os.Remove(dir)
+	}
+	return path, err
 }
 
 // render gives a template its name, and drops what is true only of the original.

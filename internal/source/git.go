@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cursorkit/cursorkit/internal/proc"
 	"github.com/cursorkit/cursorkit/internal/registry"
 )
 
@@ -148,6 +149,7 @@ func (s *Source) Time(ctx context.Context) (time.Time, bool) {
 func git(ctx context.Context, dir string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir, cmd.WaitDelay = dir, time.Second
+	proc.CancelWithChildren(cmd) // git leaves its helper waiting on a stalled server
 	// Inside a Git hook these point at the user's own repository.
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")

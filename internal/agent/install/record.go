@@ -30,7 +30,7 @@ type record struct {
 func runtimesDir() (string, error) {
 	dir, err := environ.DataDir("cursorkit/cursor")
 	if err != nil {
-		return "", fmt.Errorf("there is no directory for Cursor's runtime: %w", err)
+		return "", fmt.Errorf("there is no directory for Cursor's runtime: %w; set HOME or XDG_DATA_HOME", err)
 	}
 	return dir, nil
 }
