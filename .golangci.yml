@@ -64,10 +64,17 @@ linters:
             - pkg: oras.land
             - pkg: github.com/google/go-containerregistry
             - pkg: github.com/cursorkit/cursorkit/internal/artifact
+            - pkg: github.com/cursorkit/cursorkit/internal/acp
+            - pkg: github.com/cursorkit/cursorkit/internal/agent
+            - pkg: github.com/cursorkit/cursorkit/internal/egress
             - pkg: github.com/cursorkit/cursorkit/internal/image
+            - pkg: github.com/cursorkit/cursorkit/internal/kittest
+            - pkg: github.com/cursorkit/cursorkit/internal/loop
             - pkg: github.com/cursorkit/cursorkit/internal/proc
             - pkg: github.com/cursorkit/cursorkit/internal/registry
+            - pkg: github.com/cursorkit/cursorkit/internal/sandbox
             - pkg: github.com/cursorkit/cursorkit/internal/source
+            - pkg: github.com/cursorkit/cursorkit/internal/store
         # Imports go one way:
         #   cmd → release → lint, source, image    lint → cursor → kitspec → netpolicy, schema, yamltext
         #   source → artifact → kitspec            image, artifact → registry
@@ -86,7 +93,7 @@ linters:
             - pkg: github.com/cursorkit/cursorkit/internal/report
               desc: return values or take a callback, and let cmd print
         below-lint:
-          files: ["**/kitspec/*.go", "**/kitspec/cursor/**", "**/internal/source/**", "**/internal/artifact/**", "**/internal/image/**", "!$test"]
+          files: ["**/kitspec/*.go", "**/kitspec/cursor/**", "**/internal/source/**", "**/internal/artifact/**", "**/internal/image/**", "**/internal/recipe/**", "!$test"]
           deny:
             - pkg: github.com/cursorkit/cursorkit/kitspec/lint
         below-cursor:
@@ -101,20 +108,92 @@ linters:
           files: ["**/internal/artifact/**", "**/internal/source/**", "!$test"]
           deny:
             - pkg: github.com/cursorkit/cursorkit/internal/image
+        # These know nothing of kits, so that anything may import them.
         leaves:
-          files:
-            - "**/kitspec/netpolicy/**"
-            - "**/schema/**"
-            - "**/internal/atomicfile/**"
-            - "**/internal/proc/**"
-            - "**/internal/registry/**"
-            - "**/internal/yamltext/**"
-            - "!$test"
+          files: ["**/internal/atomicfile/**", "**/internal/environ/**", "**/internal/proc/**", "**/internal/registry/**", "**/internal/secret/**", "**/internal/textdiff/**", "**/internal/textfile/**", "**/internal/words/**", "**/internal/workspace/**", "**/internal/yamltext/**", "**/internal/shape/**", "**/internal/shell/**", "**/kitspec/netpolicy/**", "**/schema/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/cursorkit/cursorkit/internal/atomicfile
+            - github.com/cursorkit/cursorkit/internal/environ
+            - github.com/cursorkit/cursorkit/internal/proc
+            - github.com/cursorkit/cursorkit/internal/registry
+            - github.com/cursorkit/cursorkit/internal/secret
+            - github.com/cursorkit/cursorkit/internal/textdiff
+            - github.com/cursorkit/cursorkit/internal/textfile
+            - github.com/cursorkit/cursorkit/internal/words
+            - github.com/cursorkit/cursorkit/internal/workspace
+            - github.com/cursorkit/cursorkit/internal/yamltext
           deny:
-            - pkg: github.com/cursorkit/cursorkit/kitspec
-            - pkg: github.com/cursorkit/cursorkit/internal/artifact
-            - pkg: github.com/cursorkit/cursorkit/internal/image
-            - pkg: github.com/cursorkit/cursorkit/internal/source
+            - pkg: github.com/cursorkit/cursorkit/
+        # Scripts, blobs and images are handled without the model of a kit.
+        below-kitspec:
+          files: ["**/internal/fetch/**", "**/internal/store/**", "**/internal/image/**", "!$test"]
+          deny:
+            - pkg: github.com/cursorkit/cursorkit/kitspec$
+            - pkg: github.com/cursorkit/cursorkit/kitspec/cursor
+            - pkg: github.com/cursorkit/cursorkit/internal/recipe
+            - pkg: github.com/cursorkit/cursorkit/internal/kitcheck
+        # What reads, checks or publishes a kit starts no agent and no sandbox. Lint reads sandbox.json, and no more.
+        kits:
+          files: ["**/internal/artifact/**", "**/internal/audit/**", "**/internal/config/**", "**/internal/fetch/**", "**/internal/hub/**", "**/internal/image/**", "**/internal/imagecheck/**", "**/internal/inspect/**", "**/internal/kitcheck/**", "**/internal/migrate/**", "**/internal/provenance/**", "**/internal/recipe/**", "**/internal/release/**", "**/internal/scaffold/**", "**/internal/sign/**", "**/internal/source/**", "**/internal/store/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/cursorkit/cursorkit/internal/sandbox/policy
+          deny:
+            - pkg: github.com/cursorkit/cursorkit/internal/acp
+            - pkg: github.com/cursorkit/cursorkit/internal/agent
+            - pkg: github.com/cursorkit/cursorkit/internal/egress
+            - pkg: github.com/cursorkit/cursorkit/internal/kittest
+            - pkg: github.com/cursorkit/cursorkit/internal/loop
+            - pkg: github.com/cursorkit/cursorkit/internal/sandbox
+        # What runs an agent or a command publishes nothing. Among themselves:
+        #   acp/daemon → acp/state → acp → agent    loop, agent/adapter → agent
+        #   agent → agent/runner → agent/install, sandbox    sandbox, sandbox/policy, kittest → egress
+        running:
+          files: ["**/internal/acp/**", "**/internal/agent/**", "**/internal/egress/**", "**/internal/kittest/**", "**/internal/loop/**", "**/internal/sandbox/**", "!$test"]
+          deny:
+            - pkg: github.com/cursorkit/cursorkit/internal/audit
+            - pkg: github.com/cursorkit/cursorkit/internal/hub
+            - pkg: github.com/cursorkit/cursorkit/internal/image$
+            - pkg: github.com/cursorkit/cursorkit/internal/image/native
+            - pkg: github.com/cursorkit/cursorkit/internal/imagecheck
+            - pkg: github.com/cursorkit/cursorkit/internal/provenance
+            - pkg: github.com/cursorkit/cursorkit/internal/sign
+        below-loop:
+          files: ["**/internal/acp/**", "**/internal/agent/**", "**/internal/kittest/**", "!$test"]
+          deny:
+            - pkg: github.com/cursorkit/cursorkit/internal/loop
+        below-acp:
+          files: ["**/internal/agent/**", "**/internal/kittest/**", "**/internal/loop/**", "!$test"]
+          deny:
+            - pkg: github.com/cursorkit/cursorkit/internal/acp
+        below-kittest:
+          files: ["**/internal/acp/**", "**/internal/agent/**", "**/internal/loop/**", "!$test"]
+          deny:
+            - pkg: github.com/cursorkit/cursorkit/internal/kittest
+        below-agent:
+          files: ["**/internal/egress/**", "**/internal/kittest/**", "**/internal/sandbox/**", "**/internal/agent/install/**", "!$test"]
+          deny:
+            - pkg: github.com/cursorkit/cursorkit/internal/agent
+        # Confinement takes a Spec, and does not know where that came from.
+        confinement:
+          files: ["**/internal/egress/**", "**/internal/sandbox/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/cursorkit/cursorkit/internal/egress
+            - github.com/cursorkit/cursorkit/internal/proc
+            - github.com/cursorkit/cursorkit/internal/sandbox/inner
+            - github.com/cursorkit/cursorkit/kitspec$
+            - github.com/cursorkit/cursorkit/kitspec/netpolicy
+            - github.com/cursorkit/cursorkit/internal/environ
+            - github.com/cursorkit/cursorkit/internal/words
+          deny:
+            - pkg: github.com/cursorkit/cursorkit/
+        # It runs before other packages initialise only as long as it imports none.
+        inner-stage:
+          files: ["**/internal/sandbox/inner/**", "!$test"]
+          list-mode: strict
+          allow: [syscall$, unsafe$]
   exclusions:
     presets:
       - std-error-handling
