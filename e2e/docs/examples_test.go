@@ -113,8 +113,9 @@ func (s *session) load(block Block) error {
 	if block.File == "" && !isKit {
 		return nil
 	}
-	file, command := cmp.Or(block.File, "unnamed/spec.yaml"), ""
+	file := cmp.Or(block.File, "unnamed/spec.yaml")
 	testrig.WriteFile(s, filepath.Join(s.dir, file), block.Body)
+	var command string
 	switch {
 	case isKit:
 		command = "cursorkit validate "
