@@ -115,10 +115,10 @@ func flagMarkdown(flag cli.DocGenerationFlag) string {
 
 func sentence(usage string) string { return strings.ToUpper(usage[:1]) + usage[1:] }
 
-// markdown sets as code the words of a help text that are flags, or that Markdown would act on.
+// markdown sets as code the words of a help text that are flags or quoted commands, or that Markdown would act on.
 func markdown(text string) string {
-	special := regexp.MustCompile("`[^`]*`|\\B--[a-z][a-z0-9-]*|[^\\s\"'(`]*[<*~$\\\\]([^\\s\"')`]*[^\\s\"')`.,;])?")
-	return special.ReplaceAllStringFunc(text, func(word string) string { return "`" + strings.Trim(word, "`") + "`" })
+	special := regexp.MustCompile("`[^`]*`|\\B'[a-z][a-z -]*'|\\B--[a-z][a-z0-9-]*( \\d\\b)?|[^\\s\"'(`]*[<*~$\\\\]([^\\s\"')`]*[^\\s\"')`.,;])?")
+	return special.ReplaceAllStringFunc(text, func(word string) string { return "`" + strings.Trim(word, "`'") + "`" })
 }
 
 func dedent(lines string) string {
