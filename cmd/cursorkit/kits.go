@@ -44,6 +44,11 @@ func newKitLoader(c *cli.Context) (*kitLoader, error) {
 		if err != nil {
 			return nil, fmt.Errorf("--kit-args-file %s: %w", name, err)
 		}
+		for _, arg := range slices.Sorted(maps.Keys(values)) {
+			if value := values[arg]; strings.IndexAny(value, `"'“‘`) == 0 || strings.Contains(value, " #") {
+				tell(c, "%s: the value of %q is taken as written, with its quotes or # comment", name, arg)
+			}
+		}
 		maps.Copy(l.args, values)
 	}
 	for _, arg := range c.StringSlice("kit-arg") {

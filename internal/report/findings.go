@@ -6,6 +6,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -16,22 +17,23 @@ import (
 // left out unless asked for.
 func Findings(w io.Writer, findings []lint.Finding, notes bool) error {
 	out, colours := bufio.NewWriter(w), paletteFor(w)
+	var at cursor
 	for _, f := range findings {
 		if f.Severity != lint.Note || notes || f.Enforced {
-			writeFinding(out, colours, f)
+			writeFinding(out, colours, &at, f)
 		}
 	}
 	return out.Flush()
 }
 
-func writeFinding(w io.Writer, colours palette, f lint.Finding) {
+func writeFinding(w io.Writer, colours palette, at *cursor, f lint.Finding) {
 	colour := map[lint.Severity]string{lint.Error: red, lint.Warning: yellow, lint.Note: cyan}[f.Severity]
 	fmt.Fprintf(w, "%s: %s: %s %s\n", colours.paint(bold, Clean(f.Span.String())), colours.paint(colour, string(f.Severity)),
 		Clean(f.Message), colours.paint(dim, "["+f.Rule+"]"))
 	number := strconv.Itoa(f.Span.Start.Line)
 	gutter := strings.Repeat(" ", len(number))
 	if f.Line != "" {
-		line, column, width := excerpt(f.Line, f.Span)
+		line, column, width := at.excerpt(f.Line, f.Span)
 		bar := colours.paint(dim, "|")
 		fmt.Fprintf(w, "%s %s\n%s %s %s\n", gutter, bar, colours.paint(dim, number), bar, line)
 		fmt.Fprintf(w, "%s %s %s%s\n", gutter, bar, strings.Repeat(" ", column), colours.paint(colour, "^"+strings.Repeat("~", width-1)))
@@ -42,22 +44,38 @@ func writeFinding(w io.Writer, colours palette, f lint.Finding) {
 	fmt.Fprintln(w)
 }
 
+// A cursor keeps its place in a line, so that many findings on one long line take one walk along it.
+type cursor struct {
+	line         string
+	chars, bytes int
+}
+
+// skip returns a line without its first characters.
+func (c *cursor) skip(line string, chars int) string {
+	if chars < c.chars || line != c.line {
+		*c = cursor{line: line}
+	}
+	for ; c.chars < chars && c.bytes < len(line); c.chars++ {
+		_, width := utf8.DecodeRuneInString(line[c.bytes:])
+		c.bytes += width
+	}
+	return line[c.bytes:]
+}
+
 // excerpt cuts a long line down to the part around the span.
-func excerpt(line string, span kitspec.Span) (text string, column, width int) {
+func (c *cursor) excerpt(line string, span kitspec.Span) (text string, column, width int) {
 	const maxWidth, lead = 160, 40
 	from := 0
 	if len(line) > maxWidth && span.Start.Column > maxWidth-lead {
 		from = span.Start.Column - 1 - lead
 	}
 	var shown []rune
-	index := 0
-	for _, r := range line {
-		if index++; len(shown) == maxWidth {
+	for _, r := range c.skip(line, from) {
+		if len(shown) == maxWidth {
 			shown[maxWidth-1] = '…'
 			break
-		} else if index > from {
-			shown = append(shown, r)
 		}
+		shown = append(shown, r)
 	}
 	if from > 0 && len(shown) > 0 {
 		shown[0] = '…'

@@ -55,6 +55,9 @@ func FromArgv(argv []string) *Script {
 	return s
 }
 
+// TooLong reports whether the script is more than sh -c can run, and so is not read.
+func (s *Script) TooLong() bool { return s.argv == nil && len(s.Source) > maxScript }
+
 func (s *Script) clamp(r Range) Range {
 	start := min(r.Start, len(s.Source))
 	return Range{start, min(max(r.End, start), len(s.Source))}

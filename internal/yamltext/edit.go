@@ -57,6 +57,9 @@ func (n *Node) Replace(value string) Edit {
 // Quote writes a string on one line so that it reads back the same in block
 // and flow context, with quotes only if it needs them.
 func Quote(value string) string {
+	if isWord(value) {
+		return value
+	}
 	var list yaml.Node
 	if yaml.Unmarshal([]byte("["+value+"]"), &list) == nil && len(list.Content) == 1 && len(list.Content[0].Content) == 1 {
 		item := list.Content[0].Content[0]
@@ -65,4 +68,11 @@ func Quote(value string) string {
 		}
 	}
 	return strconv.Quote(value) // Go's escapes are all YAML's too
+}
+
+// isWord spares Quote the parser for the likes of a key, a variable or a host.
+func isWord(value string) bool {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	return value != "" && strings.Contains(letters, value[:1]) && strings.Trim(value, letters+"0123456789._-/") == "" &&
+		!strings.EqualFold(value, "true") && !strings.EqualFold(value, "false") && !strings.EqualFold(value, "null")
 }

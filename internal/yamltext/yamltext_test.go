@@ -185,3 +185,15 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func FuzzQuote(f *testing.F) {
+	for _, seed := range []string{"a.test", "Null", "TRUE", "no", "e1", "a b", "1.0", "a:", "-", "*.a"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, value string) {
+		var got []any
+		if err := yaml.Unmarshal([]byte("["+Quote(value)+"]"), &got); utf8.ValidString(value) && (err != nil || len(got) != 1 || got[0] != value) {
+			t.Errorf("%q is written %s, which reads as %#v, %v", value, Quote(value), got, err)
+		}
+	})
+}

@@ -1,6 +1,10 @@
 package lint
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/shell"
+)
 
 var shellSyntax = Rule{
 	ID: "shell-syntax", Severity: Error, run: checkShellSyntax,
@@ -12,6 +16,10 @@ var shellSyntax = Rule{
 
 func checkShellSyntax(p *pass) {
 	for i, s := range p.scripts {
+		if i < len(p.steps) && s.script.TooLong() {
+			p.report(s.span(shell.Range{End: 1}), "Linux starts no program with so long an argument. Move the script into files/.",
+				"the script is past the limit of 128 KiB, and is not checked").Severity = Warning
+		}
 		for _, e := range s.Errors {
 			help := ""
 			if strings.ContainsAny(s.script.Source, "“”‘’") {

@@ -18,8 +18,11 @@ func (p *plan) setConfig(s *stage, cmd instructions.Command) error {
 	switch c := cmd.(type) {
 	case *instructions.EnvCommand:
 		for _, kv := range c.Env {
-			s.vars[kv.Key] = kv.Value
-			if i := slices.IndexFunc(config.Env, func(old string) bool { return envKey(old) == kv.Key }); i >= 0 {
+			i := -1
+			if _, known := s.vars[kv.Key]; known { // vars has every name in Env
+				i = slices.IndexFunc(config.Env, func(old string) bool { return envKey(old) == kv.Key })
+			}
+			if s.vars[kv.Key] = kv.Value; i >= 0 {
 				config.Env[i] = kv.String()
 			} else {
 				config.Env = append(config.Env, kv.String())
