@@ -126,7 +126,7 @@ func BenchmarkLimits(b *testing.B) {
 		return files(b, 10*mib, gib, "1 GiB", func(n int) (int, int) { return 1, n })
 	})
 	run("files-entries", func(b *testing.B) limit {
-		return files(b, 100, 50_000, "50,000", func(n int) (int, int) { return n, 0 })
+		return files(b, 100, 50_000, "50,000", func(n int) (int, int) { return n - 1, 0 }) // home is an entry too
 	})
 	run("archive-bytes", func(b *testing.B) limit {
 		return archive(b, 100*mib, 16*gib, 256, "16 GiB", func(n int) (int, int) { return 1, n })
@@ -212,7 +212,7 @@ func files(b *testing.B, usual, most int, refusal string, split func(size int) (
 		testrig.WriteFile(b, "kit/spec.yaml", mixinHead)
 		count, each := split(size)
 		for i := range count {
-			must(b, os.Truncate(testrig.WriteFile(b, fmt.Sprintf("kit/files/home/d%d/f%d", i/500, i), ""), int64(each)))
+			must(b, os.Truncate(testrig.WriteFile(b, fmt.Sprint("kit/files/home/f", i), ""), int64(each)))
 		}
 		ref := fmt.Sprintf("%s/big-kit:%d", registry.Host, size)
 		lines := []string{"lint kit", "pack kit -o kit.zip", "push kit " + ref}
