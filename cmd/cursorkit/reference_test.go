@@ -74,11 +74,12 @@ func commandMarkdown(name string, command *cli.Command) string {
 	for paragraph := range strings.SplitSeq(strings.TrimSpace(command.Description), "\n\n") {
 		// What is indented under a paragraph keeps its layout.
 		text, indented, found := strings.Cut(paragraph, "\n  ")
-		if strings.HasPrefix(text, "Example") && found {
+		switch {
+		case strings.HasPrefix(text, "Example") && found:
 			fmt.Fprintf(&page, "\n```sh\n%s\n```\n", dedent("  "+indented))
-		} else if found {
+		case found:
 			fmt.Fprintf(&page, "\n%s\n\n```\n%s\n```\n", markdown(text), dedent("  "+indented))
-		} else if text != "" {
+		case text != "":
 			fmt.Fprintf(&page, "\n%s\n", markdown(text))
 		}
 	}
