@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/netip"
 	"os"
 	"os/exec"
 	"slices"
-	"sync"
 
 	"github.com/cursorkit/cursorkit/internal/egress"
 	"github.com/cursorkit/cursorkit/internal/report"
@@ -87,21 +85,21 @@ func (e *execution) runConfined() (code int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	hosts := hostLog{seen: map[string]bool{}}
+	var hosts report.HostLog
 	if e.c.Bool("log-hosts") {
-		hosts.live = func(line string) { e.say("%s", line) }
+		hosts.Live = func(line string) { e.say("%s", line) }
 	}
 	p := e.policy
 	result, err := sandbox.Run(e.c.Context, sandbox.Spec{
 		Workspace: e.opts.Workspace, ReadOnly: p.Type.Value == policy.ReadOnly,
 		Writable: append(policy.Values(p.Writable), caches...), Readable: policy.Values(p.Readable),
 		WorkspaceReadsOnly: p.ReadBoundary.Value == policy.Workspace, NoTempWrite: p.NoTempWrite.Value,
-		Proxy: egress.NewProxy(p.Network, hosts.record),
+		Proxy: egress.NewProxy(p.Network, hosts.Record),
 	}, sandbox.Command{
 		Argv: e.argv, Dir: e.opts.Dir, Env: env, Foreground: true,
 		Stdin: os.Stdin, Stdout: report.Direct(e.c.App.Writer), Stderr: e.c.App.ErrWriter,
 	})
-	for _, line := range hosts.blockedLines() {
+	for _, line := range hosts.Blocked() {
 		e.say("%s", line)
 	}
 	for _, name := range result.Created {
@@ -139,57 +137,4 @@ func (e *execution) runOutside() error {
 		err = errors.Unwrap(err)
 	}
 	return &exitError{code, fmt.Sprintf("cannot run %s: %v", words.Quote(e.argv[0]), err)}
-}
-
-// maxHosts bounds what a command that tries endless names can make us keep.
-const maxHosts = 1000
-
-// A hostLog reports each decision once. Unless it is live, it keeps refusals for
-// the end, where they neither break into the command's output nor scroll away.
-type hostLog struct {
-	live func(line string)
-
-	mu         sync.Mutex
-	seen       map[string]bool
-	blocked    []string
-	overflowed bool
-	// loopback is set once a loopback host was refused, which may be the command's own server.
-	loopback bool
-}
-
-func (h *hostLog) record(event egress.Event) {
-	if event.Allowed && h.live == nil {
-		return
-	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	addr, _ := netip.ParseAddr(event.Target.Host)
-	h.loopback = h.loopback || !event.Allowed && (addr.IsLoopback() || event.Target.Host == "localhost")
-	line, full := event.String(), len(h.seen) == maxHosts
-	switch {
-	case h.seen[line]:
-		return
-	case h.live != nil:
-		h.live(line)
-	case !full:
-		h.blocked = append(h.blocked, line)
-	default:
-		h.overflowed = true
-	}
-	if !full {
-		h.seen[line] = true
-	}
-}
-
-func (h *hostLog) blockedLines() []string {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	lines := slices.Clone(h.blocked)
-	if h.overflowed {
-		lines = append(lines, "more hosts were blocked; --log-hosts prints them all")
-	}
-	if h.loopback {
-		lines = append(lines, "an entry for loopback leads to the host. To reach a server that the command itself starts, put env no_proxy=localhost,127.0.0.1 before the command")
-	}
-	return lines
 }

@@ -1,0 +1,67 @@
+package report
+
+import (
+	"net/netip"
+	"slices"
+	"sync"
+
+	"github.com/cursorkit/cursorkit/internal/egress"
+)
+
+// maxHosts bounds what a command that tries endless names can make us keep.
+const maxHosts = 1000
+
+// A HostLog reports each decision once. Unless it is live, it keeps refusals for
+// the end, where they neither break into the command's output nor scroll away.
+type HostLog struct {
+	Live func(line string)
+
+	mu         sync.Mutex
+	seen       map[string]bool
+	blocked    []string
+	overflowed bool
+	// loopback is set once a loopback host was refused, which may be the command's own server.
+	loopback bool
+}
+
+// Record takes one decision of the proxy.
+func (h *HostLog) Record(event egress.Event) {
+	if event.Allowed && h.Live == nil {
+		return
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	addr, _ := netip.ParseAddr(event.Target.Host)
+	h.loopback = h.loopback || !event.Allowed && (addr.IsLoopback() || event.Target.Host == "localhost")
+	line, full := event.String(), len(h.seen) == maxHosts
+	switch {
+	case h.seen[line]:
+		return
+	case h.Live != nil:
+		h.Live(line)
+	case !full:
+		h.blocked = append(h.blocked, line)
+	default:
+		h.overflowed = true
+	}
+	if h.seen == nil {
+		h.seen = map[string]bool{}
+	}
+	if !full {
+		h.seen[line] = true
+	}
+}
+
+// Blocked returns the refusals that were kept, with advice.
+func (h *HostLog) Blocked() []string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	lines := slices.Clone(h.blocked)
+	if h.overflowed {
+		lines = append(lines, "more hosts were blocked; --log-hosts prints them all")
+	}
+	if h.loopback {
+		lines = append(lines, "an entry for loopback leads to the host. To reach a server that the command itself starts, put env no_proxy=localhost,127.0.0.1 before the command")
+	}
+	return lines
+}
