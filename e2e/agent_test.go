@@ -193,7 +193,7 @@ func TestAgentRunLeavesNoChild(t *testing.T) {
 		if got := r.result(1, "--timeout", "1", "--grace", "200ms"); got.Failure.Kind != agent.Timeout {
 			r.Errorf("after a timeout: %+v", got)
 		}
-		for signal, code := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 130, syscall.SIGHUP: 1} {
+		for signal, code := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 130, syscall.SIGHUP: 130} {
 			r.play(stuck)
 			cmd := r.command("--grace", "0.2", "go")
 			r.start(cmd)

@@ -53,7 +53,7 @@ func voiceTable() map[string]voiceRow {
 	return map[string]voiceRow{
 		"init":     {works: "fresh"},
 		"validate": {works: "demo", missing: one("absent"), remote: one(ref, git), reads: one("demo " + args)},
-		"lint":     {works: "--fix --notes old", missing: one("absent", "--config absent", "--with absent", "--kit-args-file absent"), remote: one(ref), reads: one("--config /dev/stdin")},
+		"lint":     {works: "--fix --notes old", missing: one("absent", "--config absent", "--with absent", "--kit-args-file absent"), remote: one(ref), reads: one(args)},
 		"rules":    {},
 		"schema":   {},
 		"inspect":  {works: "demo", missing: one("absent", "absent.zip", "oci:absent:demo:v1"), remote: one(ref, git)},

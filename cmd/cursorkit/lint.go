@@ -139,7 +139,7 @@ func newLinter(c *cli.Context) (l *linter, err error) {
 	if l.loader, err = newKitLoader(c); err != nil {
 		return nil, err
 	}
-	if l.settings, err = interruptibly(c.Context, func() (*config.Settings, error) { return config.Load(c.String("config")) }); err != nil {
+	if l.settings, err = config.Load(c.String("config")); err != nil {
 		return nil, err
 	}
 	l.companions, err = openCompanions(l.loader, c.StringSlice("with"))

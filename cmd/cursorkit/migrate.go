@@ -34,8 +34,8 @@ Examples:
    cursorkit migrate --diff kits/heron
    cursorkit migrate --to 3 kits/heron`,
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "to", Value: "2", Usage: "the schemaVersion to move to, `N`: 2 or 3"},
-			switchFlag("diff", "print the changes, and write nothing"),
+			&cli.StringFlag{Name: "to", Value: "2", Usage: "move to the schemaVersion `N`: 2 or 3"},
+			switchFlag("diff", "print what would change, and write nothing"),
 			switchFlag("force", "with --to 3, replace a descriptor or recipe that differs"),
 			switchFlag("allow-inject-hosts", "with --to 3, allow each host that a key is injected on, rather than drop its rule"),
 			jsonFlag(), plainHTTPFlag(),
@@ -170,10 +170,8 @@ func (m *migrated) print(c *cli.Context) {
 		say(c, "migrated %s to v3: %s", m.File, words.And(m.Outputs))
 	case m.Written:
 		say(c, "migrated %s to v2", m.File)
-	case report.IsTerminal(c.App.Writer):
-		fmt.Fprint(c.App.Writer, report.CleanLines(m.Diff))
 	default:
-		fmt.Fprint(c.App.Writer, m.Diff)
+		_ = report.Patch(c.App.Writer, m.Diff) // run reports a failed write
 	}
 	list := func(heading string, notes []migrationNote) {
 		indent := ""

@@ -100,7 +100,7 @@ func testKit(c *cli.Context) error {
 		opts.Image = kittest.DefaultImage(composed, specs)
 		scratch, err := os.MkdirTemp("", "cursorkit-image")
 		if err != nil {
-			return err
+			return fmt.Errorf("cannot make a temporary directory; check TMPDIR: %w", err)
 		}
 		defer os.RemoveAll(scratch)
 		if err := buildTestImage(c, kits, composed, building, scratch, &opts); err != nil {

@@ -18,6 +18,7 @@ func cures() []cure {
 		{[]string{"no space left on device", "disk quota exceeded", "not enough space on the disk"}, "Free some space on that disk, and run it again."},
 		{[]string{"read-only file system", "the media is write protected"}, "Use a directory that can be written to."},
 		{[]string{": permission denied", "access is denied"}, "Check its owner and permissions, or use another path."},
+		{[]string{": not a regular file", ": is a directory"}, "Name an ordinary file."},
 		{[]string{"too many open files"}, "Raise the limit with ulimit -n."},
 		{[]string{"no such host", "could not resolve host", "server misbehaving", "failure in name resolution"}, "Check the host's name, and this machine's network and DNS."},
 		{[]string{"connection refused", "actively refused", "couldn't connect to server", "could not connect to server"}, "Check the address, and that the server is running."},

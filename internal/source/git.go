@@ -64,7 +64,7 @@ func openGit(ctx context.Context, client *registry.Client, ref string) (_ *Sourc
 	}
 	temp, err := os.MkdirTemp("", "cursorkit-git-")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot make a temporary directory; check TMPDIR: %w", err)
 	}
 	defer func() {
 		if err != nil {
