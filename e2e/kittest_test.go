@@ -200,8 +200,8 @@ setup:
 `))
 	})
 
-	t.Run("Ctrl-C leaves nothing", func(t *testing.T) { checkInterrupt(t, b, os.Interrupt, 130) })
-	t.Run("a closed terminal leaves nothing", func(t *testing.T) { checkInterrupt(t, b, syscall.SIGHUP, 1) })
+	t.Run("Ctrl-C leaves nothing", func(t *testing.T) { checkInterrupt(t, b, os.Interrupt) })
+	t.Run("a closed terminal leaves nothing", func(t *testing.T) { checkInterrupt(t, b, syscall.SIGHUP) })
 
 	t.Run("a reader that has gone leaves nothing", func(t *testing.T) {
 		r, w, err := os.Pipe()
@@ -223,7 +223,7 @@ func TestKitTestUnderDocker(t *testing.T) {
 	t.Parallel()
 	b := newKitBench(t, "docker")
 	t.Run("the sandbox is as sbx makes it", func(t *testing.T) { checkSandbox(t, b) })
-	t.Run("Ctrl-C leaves nothing", func(t *testing.T) { checkInterrupt(t, b, os.Interrupt, 130) })
+	t.Run("Ctrl-C leaves nothing", func(t *testing.T) { checkInterrupt(t, b, os.Interrupt) })
 }
 
 // checkSandbox runs a kit whose steps assert what they find.
@@ -289,7 +289,7 @@ setup:
 	}
 }
 
-func checkInterrupt(t *testing.T, b kitBench, sig os.Signal, wantCode int) {
+func checkInterrupt(t *testing.T, b kitBench, sig os.Signal) {
 	if sig == syscall.SIGHUP && signal.Ignored(sig) {
 		t.Skip("the program would inherit the ignoring of SIGHUP")
 	}
@@ -307,8 +307,8 @@ setup:
 	cmd := exec.CommandContext(ctx, spec.Name, spec.Args...)
 	cmd.Env = append(os.Environ(), spec.Env...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(sig) }
-	if out, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != wantCode || !strings.Contains(string(out), "allowed 127.0.0.1:") {
-		t.Errorf("want exit %d and the host in the log, got %v:\n%s", wantCode, err, out)
+	if out, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 130 || !strings.Contains(string(out), "allowed 127.0.0.1:") {
+		t.Errorf("want exit 130 and the host in the log, got %v:\n%s", err, out)
 	}
 	b.wantClean(t)
 }
