@@ -5,6 +5,7 @@ import (
 
 	"github.com/docker/go-units"
 
+	"github.com/cursorkit/cursorkit/internal/grammar"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
@@ -112,7 +113,7 @@ func (k *Kit) checkAPIKey(service Text, key *APIKey, allowed *netpolicy.Policy) 
 		if rule.Domain.Value == "" || rule.Domain.IsPending() || k.Extends.Value != "" {
 			continue
 		}
-		if host, err := ParseCredentialHost(rule.Domain.Value); err == nil && allowed.DecideAll(host).Verdict != netpolicy.Allowed {
+		if host, err := grammar.CredentialHost(rule.Domain.Value); err == nil && allowed.DecideAll(host).Verdict != netpolicy.Allowed {
 			k.warn(CodeInjectHost, rule.Domain.Span(), "A credential allows nothing by itself: add the host to "+allowList+".",
 				"the key is injected on %s, which is not in the allow list", words.Quote(rule.Domain.Value))
 		}

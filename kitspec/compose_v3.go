@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/grammar"
 	"github.com/cursorkit/cursorkit/internal/words"
 )
 
@@ -54,7 +55,7 @@ func (c *composer) composeV3(kits []*Kit) {
 	}
 	c.inherit(base)
 	k, own := c.Kit, base.V3
-	k.V3 = &V3{Author: own.Author, IconURL: own.IconURL, Recipe: own.Recipe, InComment: own.InComment}
+	k.V3 = &V3{Author: own.Author, IconURL: own.IconURL, Recipe: own.Recipe}
 	k.Network.Install, k.Instructions = &Network{Loc: base.Network.During(PhaseInstall).Loc}, base.Instructions
 	for _, from := range c.inDependencyOrder(members, c.resolve(members, first >= 0 && !hasSet && !derivesNames)) {
 		c.mergeV3(from)
@@ -161,7 +162,7 @@ func (c *composer) mergeV3(from *Kit) {
 	c.mergeLists(from)
 	v.Provides, v.Conflicts = union(v.Provides, from.V3.Provides), union(v.Conflicts, from.V3.Conflicts)
 	v.Requires, v.Integrates = union(v.Requires, from.V3.Requires), union(v.Integrates, from.V3.Integrates)
-	v.Kits, v.Filled = append(v.Kits, from.V3.Kits...), v.Filled || from.V3.Filled
+	v.Kits = append(v.Kits, from.V3.Kits...)
 	for _, phase := range []struct{ merged, own *Network }{{&k.Network, &from.Network}, {k.Network.Install, from.Network.Install}} {
 		phase.merged.Allow, phase.merged.Deny = append(phase.merged.Allow, phase.own.Allow...), append(phase.merged.Deny, phase.own.Deny...)
 	}
@@ -187,13 +188,13 @@ func (c *composer) mergeV3(from *Kit) {
 func (c *composer) mergeCapabilities(from *Kit) {
 	for _, own := range from.V3.Capabilities {
 		c.Kit.V3.Capabilities = append(c.Kit.V3.Capabilities, own)
-		if !slices.Contains([]string{TypeCredential, TypeResources, TypeAgentSessions, TypeVolume}, own.Type.Value) {
+		if !slices.Contains([]string{grammar.TypeCredential, grammar.TypeResources, grammar.TypeAgentSessions, grammar.TypeVolume}, own.Type.Value) {
 			continue
 		}
 		for _, subject := range own.subjects() {
 			switch old, owner := put(c, &c.asked, from, claimKey{"capability", subject}, own); {
 			case owner == nil:
-			case own.Type.Value == TypeCredential:
+			case own.Type.Value == grammar.TypeCredential:
 				c.conflict(CodeServiceClash, own.Config.get("service").Span(), old.Config.get("service").Span(), "A credential has one owner: delete it from one kit.",
 					"%s and %s both declare %s", owner.quotedName(), from.quotedName(), subject)
 			case old.request() != own.request():

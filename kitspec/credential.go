@@ -1,9 +1,5 @@
 package kitspec
 
-import (
-	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
-)
-
 // A Credential is a secret that stays on the host. The proxy adds it to
 // requests on their way out.
 type Credential struct {
@@ -94,17 +90,4 @@ func (c Credential) Resolve(bound Binding) Mechanism {
 		return MechanismAPIKey
 	}
 	return MechanismNone
-}
-
-// ParseCredentialHost reads an inject domain or an OAuth host as the pattern
-// that the allow list has to cover. Without a port, that is HTTPS.
-func ParseCredentialHost(host string) (netpolicy.Pattern, error) {
-	p, err := netpolicy.Parse(host)
-	if err != nil || p.Port() != 0 {
-		return p, err
-	}
-	if https, err := netpolicy.Parse(p.Host() + ":443"); err == nil {
-		return https, nil
-	}
-	return p, nil
 }

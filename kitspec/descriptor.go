@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/grammar"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
@@ -20,7 +21,7 @@ func Descriptors(fsys fs.FS) []string {
 	var names []string
 	for _, entry := range entries {
 		name := entry.Name()
-		if entry.IsDir() || name[0] == '.' || name == "spec.yaml" || name == "spec.yml" || !isYAML(name) && !isDockerfile(name) {
+		if entry.IsDir() || name[0] == '.' || name == "spec.yaml" || name == "spec.yml" || !grammar.IsYAML(name) && !isDockerfile(name) {
 			continue
 		}
 		data, err := textfile.Read(fsys, name)
@@ -31,16 +32,11 @@ func Descriptors(fsys fs.FS) []string {
 		if err != nil {
 			continue
 		}
-		if _, inComment := commentedDescriptor(name, file); inComment || isYAML(name) && looksLikeV3(file) {
+		if _, inComment := grammar.CommentedDescriptor(name, file); inComment || grammar.IsYAML(name) && looksLikeV3(file) {
 			names = append(names, name)
 		}
 	}
 	return names
-}
-
-func isYAML(name string) bool {
-	extension := path.Ext(name)
-	return strings.EqualFold(extension, ".yaml") || strings.EqualFold(extension, ".yml")
 }
 
 func isDockerfile(name string) bool {
@@ -50,16 +46,10 @@ func isDockerfile(name string) bool {
 
 func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
 
-func namesKitFrontend(file *textfile.File) bool {
-	first, _, _ := strings.Cut(file.Body(), "\n")
-	directive, isComment := strings.CutPrefix(first, "#")
-	return isComment && strings.HasPrefix(strings.TrimSpace(directive), "syntax") && strings.Contains(directive, "sandbox-kit")
-}
-
 // looksLikeV3 wants a kit's kind, perhaps misspelt, or a type of Docker's beside
 // the version, since other tools have a schemaVersion and a kind too.
 func looksLikeV3(file *textfile.File) bool {
-	if namesKitFrontend(file) {
+	if grammar.NamesKitFrontend(file) {
 		return true
 	}
 	if topLevelValue(file, "schemaVersion:") != "3" {
@@ -88,38 +78,4 @@ func (k *Kit) isV3(file *textfile.File) bool {
 		return true
 	}
 	return text(k.get("kind")).Value == kindWorkload || looksLikeV3(file)
-}
-
-// commentedDescriptor returns a Dockerfile's "# kit:" block as YAML, or else
-// the file as it is. All other text turns into spaces, so that no offset moves.
-func commentedDescriptor(name string, file *textfile.File) (descriptor *textfile.File, found bool) {
-	if isYAML(name) || !strings.Contains(file.Text, "kit:") {
-		return file, false
-	}
-	masked := []byte(file.Text)
-	offset := len(file.Text) - len(file.Body())
-	headerIndent, ended := -1, false
-	for line := range strings.Lines(file.Body()) {
-		line, start := strings.TrimRight(line, "\r\n"), offset
-		offset += len(line)
-		offset += len(file.Text[offset:]) - len(strings.TrimPrefix(strings.TrimLeft(file.Text[offset:], "\r"), "\n"))
-		comment, isComment := strings.CutPrefix(line, "#")
-		body := strings.TrimLeft(comment, " \t")
-		indent, hidden := len(comment)-len(body), len(line)
-		switch {
-		case headerIndent < 0:
-			if isComment && strings.TrimSpace(body) == "kit:" {
-				headerIndent = indent
-			}
-		case !ended && isComment && (body == "" || indent > headerIndent):
-			hidden, found = len("#"), found || strings.HasPrefix(body, "schemaVersion")
-		default:
-			ended = true
-		}
-		copy(masked[start:], strings.Repeat(" ", hidden))
-	}
-	if !found && (headerIndent < 0 || !namesKitFrontend(file)) {
-		return file, false
-	}
-	return &textfile.File{Name: file.Name, Text: string(masked)}, true
 }

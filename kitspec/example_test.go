@@ -73,7 +73,7 @@ func ExampleKit_Route() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	route := kit.Route(netpolicy.Target{Host: "api3.cursor.sh", Port: 443}, map[string]kitspec.Binding{"cursor": {OAuth: true}})
+	route := kit.Route(kitspec.PhaseRuntime, netpolicy.Target{Host: "api3.cursor.sh", Port: 443}, map[string]kitspec.Binding{"cursor": {OAuth: true}})
 	sent := route.Credentials[0]
 	fmt.Println(route.Verdict, route.Entry.Value, sent.Mechanism, sent.Header)
 	// Output: allowed api3.cursor.sh oauth Authorization

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/grammar"
 	"github.com/cursorkit/cursorkit/internal/shape"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/words"
@@ -111,11 +112,11 @@ func (k *Kit) load(fsys fs.FS, name string, opts Options) {
 		k.refuse(CodeSyntax, startOf(k.Path), "", "%v", err)
 		return
 	}
-	descriptor, inComment := commentedDescriptor(name, file)
+	descriptor, inComment := grammar.CommentedDescriptor(name, file)
 	parsed := k.parse(descriptor)
 	k.SchemaVersion = text(k.get("schemaVersion"))
 	if inComment || k.isV3(file) {
-		k.V3, k.Name.Value = &V3{InComment: inComment}, stem(name)
+		k.V3, k.Name.Value = &V3{inComment: inComment}, stem(name)
 	}
 	switch {
 	case !parsed:
@@ -187,24 +188,4 @@ func (k *Kit) refuseFaults(faults []shape.Fault) {
 		}
 		k.refuse(code, spanAt(k.node(), fault.Range), fault.Help, "%s", fault.Message)
 	}
-}
-
-// WithImage returns the spec with sandbox.image set to ref, and every other
-// byte as it was.
-func (k *Kit) WithImage(ref string) ([]byte, error) {
-	if k.V3 != nil {
-		return nil, fmt.Errorf("%s is a v3 kit, which names no image: change the FROM line of its Dockerfile", k.Path)
-	}
-	n := k.Sandbox.Image.node()
-	if n == nil {
-		return nil, fmt.Errorf("%s has no sandbox.image to change: add one", k.Path)
-	}
-	if n.Shared() {
-		return nil, fmt.Errorf("%s: sandbox.image is shared through a YAML anchor, so it cannot change alone: write it out", k.Sandbox.Image.Span())
-	}
-	edited, err := yamltext.Apply(n.Doc().Text, []yamltext.Edit{n.Replace(ref)})
-	if err != nil {
-		return nil, err
-	}
-	return n.Doc().Encode(edited), nil
 }

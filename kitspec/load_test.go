@@ -150,19 +150,6 @@ func TestFindingTheSpec(t *testing.T) {
 	}
 }
 
-func TestWithImageKeepsEveryOtherByte(t *testing.T) {
-	utf16, _ := textfile.Decode("", []byte{0xff, 0xfe})
-	for _, encode := range []func(string) []byte{func(s string) []byte { return []byte(s) }, utf16.Encode} {
-		spec := func(image string) []byte {
-			return encode(textfile.BOM + sandboxHeader + "sandbox:\r\n  image:   '" + image + "' # é\r\n")
-		}
-		got, err := mustLoad(t, specFS(string(spec("old"))), nil).WithImage("r.test:5000/new@sha256:ab")
-		if err != nil || !bytes.Equal(got, spec("r.test:5000/new@sha256:ab")) {
-			t.Errorf("%q, %v", got, err)
-		}
-	}
-}
-
 func TestOpenAISignInBeatsItsKey(t *testing.T) {
 	c := Credential{Service: Text{Value: "openai"}, APIKey: &APIKey{}, OAuth: &OAuth{}}
 	if got := c.Resolve(Binding{APIKey: true, OAuth: true}); got != MechanismOAuth {

@@ -44,14 +44,10 @@ type Injection struct {
 	Host Text
 }
 
-// Route says whether the kit allows a connection, and which credentials the
-// proxy adds to it, given what is bound for each service. It answers for [PhaseRuntime].
-func (k *Kit) Route(target netpolicy.Target, bound map[string]Binding) Route {
-	return k.RouteDuring(PhaseRuntime, target, bound)
-}
-
-// RouteDuring is [Kit.Route] in a phase. Before v3, every phase has the same answer.
-func (k *Kit) RouteDuring(phase Phase, target netpolicy.Target, bound map[string]Binding) Route {
+// Route says whether the kit allows a connection in a phase, and which
+// credentials the proxy adds to it, given what is bound for each service.
+// Before v3, every phase has the same answer.
+func (k *Kit) Route(phase Phase, target netpolicy.Target, bound map[string]Binding) Route {
 	network := k.Network.During(phase)
 	decision := network.Policy().Decide(target)
 	route := Route{Verdict: decision.Verdict}

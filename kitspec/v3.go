@@ -13,12 +13,9 @@ type V3 struct {
 	Recipe *Recipe
 	// MissingContent holds each contentFile that is not in the descriptor's folder.
 	MissingContent []Text
-	// InComment reports that the descriptor is the "# kit:" block of its recipe.
-	// Its places are right, but edits made for YAML do not fit that file.
-	InComment bool
-	// Filled reports whether the recipe has been read into Sandbox and
-	// Environment. [Load] does not do that: it takes a Dockerfile parser.
-	Filled bool
+
+	// inComment is set if the descriptor is the "# kit:" block of its recipe.
+	inComment bool
 }
 
 // A Capability is something that a v3 kit asks of its host.

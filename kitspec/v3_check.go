@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/grammar"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 )
@@ -23,7 +24,7 @@ func (k *Kit) checkCapabilities(blocks []block) {
 	for i, entries := range blocks {
 		for _, c := range entries {
 			k.checkConfig(c)
-			if c.Type.Value == TypeCredential {
+			if c.Type.Value == grammar.TypeCredential {
 				k.checkInjectHosts(c.credential(), allowed, i > 0 || len(k.V3.Kits) > 0)
 			}
 		}
@@ -68,31 +69,31 @@ func (k *Kit) checkGroup(entry Loc) {
 func (c Capability) subjects() (names []string) {
 	config := c.Config.Loc
 	switch c.Type.Value {
-	case TypeNetworkPolicy, TypeNetworkPolicy2:
+	case grammar.TypeNetworkPolicy, grammar.TypeNetworkPolicy2:
 		return []string{"a network policy"}
-	case TypeLifecycle, TypeResources, TypePrivileged, TypeSbx, TypeDockerd, TypeAgentSessions:
+	case grammar.TypeLifecycle, grammar.TypeResources, grammar.TypePrivileged, grammar.TypeSbx, grammar.TypeDockerd, grammar.TypeAgentSessions:
 		return []string{c.Type.Value}
-	case TypeCredential:
+	case grammar.TypeCredential:
 		credential := c.credential()
 		for _, phase := range credential.Phases {
 			if credential.Service.Value != "" && !config.get("phase").IsPending() {
 				names = append(names, fmt.Sprintf("the %s credential of service %s", phase, words.Quote(credential.Service.Value)))
 			}
 		}
-	case TypePort:
+	case grammar.TypePort:
 		if port := c.port(); port.Container.Value != 0 {
 			return []string{port.subject()}
 		}
-	case TypeVolume:
+	case grammar.TypeVolume:
 		if at := c.volume().Path.Value; at != "" {
 			return []string{"a volume at " + words.Quote(path.Clean(at))}
 		}
-	case TypeAgentContext, TypeAgentContext2:
+	case grammar.TypeAgentContext, grammar.TypeAgentContext2:
 		names = []string{c.Type.Value + " with no directory"}
 		if directory := text(config.get("directory")); directory.IsSet() {
 			names[0] = c.Type.Value + " for " + words.Quote(path.Join(directory.Value, text(config.get("filename")).Value))
 		}
-		if c.Type.Value == TypeAgentContext && (config.get("content").IsSet() || config.get("contentFile").IsSet()) {
+		if c.Type.Value == grammar.TypeAgentContext && (config.get("content").IsSet() || config.get("contentFile").IsSet()) {
 			names = append(names, "the content of "+c.Type.Value)
 		}
 	}
@@ -147,25 +148,25 @@ func clashesAcross(entries []Capability, files []SetupFile) (clashes []clash) {
 	var interactive Loc
 	for _, c := range entries {
 		// The host may leave an optional entry out, but these two clash regardless.
-		if isStorage := c.Type.Value == TypeDockerd || c.Type.Value == TypeVolume; c.Optional.Value && (!isStorage || isInOptionalGroup(c.node())) {
+		if isStorage := c.Type.Value == grammar.TypeDockerd || c.Type.Value == grammar.TypeVolume; c.Optional.Value && (!isStorage || isInOptionalGroup(c.node())) {
 			continue
 		}
 		required[c.Type.Value] = c.Type.Loc
-		if c.Type.Value == TypeVolume {
+		if c.Type.Value == grammar.TypeVolume {
 			volumes = append(volumes, c.volume().Path)
 		}
-		if own := c.Config.get("interactive"); c.Type.Value == TypeLifecycle && own.IsSet() {
+		if own := c.Config.get("interactive"); c.Type.Value == grammar.TypeLifecycle && own.IsSet() {
 			if interactive.IsSet() {
 				clashes = append(clashes, clash{own, interactive, "interactive is declared twice", "It replaces the agent's arguments, so keep one."})
 			}
 			interactive = own
 		}
 	}
-	if one, two := required[TypeAgentContext], required[TypeAgentContext2]; one.IsSet() && two.IsSet() {
+	if one, two := required[grammar.TypeAgentContext], required[grammar.TypeAgentContext2]; one.IsSet() && two.IsSet() {
 		clashes = append(clashes, clash{two, one, "agent-context@1 and agent-context@2 are both required, and a sandbox takes only one", "Keep one, or make both optional."})
 	}
 	for _, volume := range volumes {
-		if engine := required[TypeDockerd]; engine.IsSet() && strings.HasPrefix(path.Clean(volume.Value)+"/", "/var/lib/docker/") {
+		if engine := required[grammar.TypeDockerd]; engine.IsSet() && strings.HasPrefix(path.Clean(volume.Value)+"/", "/var/lib/docker/") {
 			clashes = append(clashes, clash{volume.Loc, engine, "a volume cannot be at or under /var/lib/docker, which dockerd@1 manages", "Delete the volume."})
 		}
 	}

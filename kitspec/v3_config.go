@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/grammar"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 )
@@ -12,25 +13,25 @@ import (
 // checkConfig applies the rules that relate the fields of one entry.
 func (k *Kit) checkConfig(c Capability) {
 	config := c.Config.Loc
-	if c.Type.Value == TypeSbx && k.Kind.Value == KindMixin {
-		k.refuse(CodeInvalidValue, c.Type.Span(), "It tells the host how to start the agent. Delete it from a mixin.", "%s is only for a workload", TypeSbx)
+	if c.Type.Value == grammar.TypeSbx && k.Kind.Value == KindMixin {
+		k.refuse(CodeInvalidValue, c.Type.Span(), "It tells the host how to start the agent. Delete it from a mixin.", "%s is only for a workload", grammar.TypeSbx)
 	}
-	if (c.Type.Value == TypeSbx || c.Type.Value == TypePrivileged) && config.node() != nil {
+	if (c.Type.Value == grammar.TypeSbx || c.Type.Value == grammar.TypePrivileged) && config.node() != nil {
 		k.refuse(CodeInvalidValue, config.Key(), "Delete it, even if it is empty.", "%s takes no config", c.Type.Value)
 	}
 	if !isMapping(config) {
 		return
 	}
 	switch c.Type.Value {
-	case TypeNetworkPolicy2:
+	case grammar.TypeNetworkPolicy2:
 		k.checkRequestRules(config)
-	case TypeCredential:
+	case grammar.TypeCredential:
 		k.checkCredential(c.credential())
-	case TypeLifecycle:
+	case grammar.TypeLifecycle:
 		k.requireAny(config, "install", "startup", "files", "interactive")
-	case TypeAgentContext, TypeAgentContext2:
+	case grammar.TypeAgentContext, grammar.TypeAgentContext2:
 		k.checkContext(c)
-	case TypeAgentSessions:
+	case grammar.TypeAgentSessions:
 		k.requireAny(config, "prompt", "resume", "continue", "list")
 		k.requirePlaceholder(config.get("prompt"), "{{.Prompt}}")
 		k.requirePlaceholder(config.get("resume"), "{{.SessionID}}")
@@ -113,11 +114,11 @@ func (k *Kit) checkContext(c Capability) {
 		k.refuse(CodeInvalidValue, directory.Span(), "Write "+words.Quote(clean)+".", "directory must be in its shortest form")
 	}
 	switch file := text(config.get("contentFile")); {
-	case c.Type.Value == TypeAgentContext2 && !file.IsSet() && !directory.IsSet():
+	case c.Type.Value == grammar.TypeAgentContext2 && !file.IsSet() && !directory.IsSet():
 		k.requireAny(config, "filename", "content")
-	case c.Type.Value == TypeAgentContext && file.Value != "" && text(config.get("content")).Value != "":
+	case c.Type.Value == grammar.TypeAgentContext && file.Value != "" && text(config.get("content")).Value != "":
 		k.refuse(CodeInvalidValue, file.Key(), "Keep one of them.", "content and contentFile cannot be used together")
-	case c.Type.Value == TypeAgentContext && slices.Contains([]string{"kit.yaml", "kit.dockerfile"}, path.Base(file.Value)) && len(k.node().Select("capabilities[].group")) == 0:
+	case c.Type.Value == grammar.TypeAgentContext && slices.Contains([]string{"kit.yaml", "kit.dockerfile"}, path.Base(file.Value)) && len(k.node().Select("capabilities[].group")) == 0:
 		k.refuse(CodeInvalidValue, file.Span(), "Rename the file.", "the image keeps the kit's own source under the name %s", words.Quote(path.Base(file.Value)))
 	}
 }

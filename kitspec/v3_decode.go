@@ -3,33 +3,9 @@ package kitspec
 import (
 	"slices"
 
+	"github.com/cursorkit/cursorkit/internal/grammar"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 )
-
-// The types of capability whose config is checked.
-const (
-	TypeNetworkPolicy  = "com.docker.sandbox/network-policy@1"
-	TypeNetworkPolicy2 = "com.docker.sandbox/network-policy@2"
-	TypeCredential     = "com.docker.sandbox/credential@1"
-	TypeLifecycle      = "com.docker.sandbox/lifecycle@1"
-	TypeAgentContext   = "com.docker.sandbox/agent-context@1"
-	TypeAgentContext2  = "com.docker.sandbox/agent-context@2"
-	TypePort           = "com.docker.sandbox/port@1"
-	TypeVolume         = "com.docker.sandbox/volume@1"
-	TypeResources      = "com.docker.sandbox/resources@1"
-	TypePrivileged     = "com.docker.sandbox/privileged@1"
-	TypeSbx            = "com.docker.sandbox/sbx@1"
-	TypeDockerd        = "com.docker.sandbox/dockerd@1"
-	TypeAgentSessions  = "com.docker.sandbox/agent-sessions@1"
-)
-
-// KnownTypes returns the types of capability whose config is checked.
-func KnownTypes() []string {
-	return []string{
-		TypeNetworkPolicy, TypeNetworkPolicy2, TypeCredential, TypeLifecycle, TypeAgentContext, TypeAgentContext2,
-		TypePort, TypeVolume, TypeResources, TypePrivileged, TypeSbx, TypeDockerd, TypeAgentSessions,
-	}
-}
 
 // A block is the entries outside any group, or those of one group. Most rules
 // about repeats hold within a block.
@@ -87,27 +63,27 @@ func (k *Kit) addCapability(at, owner Loc) Capability {
 		Loc: at, Type: text(at.get("type")), Description: text(at.get("description")),
 		Optional: field[bool](owner.get("optional")), Config: Text{Loc: config},
 	}
-	if c.Known = slices.Contains(KnownTypes(), c.Type.Value); config.IsSet() {
+	if c.Known = slices.Contains(grammar.KnownTypes(), c.Type.Value); config.IsSet() {
 		c.Config.Value = string(config.node().AppendJSON(nil))
 	}
 	k.V3.Capabilities = append(k.V3.Capabilities, c)
 	switch c.Type.Value {
-	case TypeNetworkPolicy, TypeNetworkPolicy2:
+	case grammar.TypeNetworkPolicy, grammar.TypeNetworkPolicy2:
 		k.Network.addPhase(config.get(string(PhaseRuntime)))
 		k.Network.Install.addPhase(config.get(string(PhaseInstall)))
-	case TypeCredential:
+	case grammar.TypeCredential:
 		k.Credentials = append(k.Credentials, c.credential())
-	case TypeLifecycle:
+	case grammar.TypeLifecycle:
 		k.addLifecycle(config)
-	case TypeAgentContext, TypeAgentContext2:
+	case grammar.TypeAgentContext, grammar.TypeAgentContext2:
 		k.Instructions.add(config)
-	case TypePort:
+	case grammar.TypePort:
 		k.Ports = append(k.Ports, c.port())
-	case TypeVolume:
+	case grammar.TypeVolume:
 		k.Volumes = append(k.Volumes, c.volume())
-	case TypeResources:
+	case grammar.TypeResources:
 		k.Sandbox.CPU, k.Sandbox.Memory, k.Sandbox.GPU = field[float64](config.get("cpu")), text(config.get("memory")), text(config.get("gpu"))
-	case TypePrivileged, TypeDockerd: // the engine comes with the same elevation
+	case grammar.TypePrivileged, grammar.TypeDockerd: // the engine comes with the same elevation
 		k.Privileged = Field[bool]{true, c.Type.Loc}
 	}
 	return c

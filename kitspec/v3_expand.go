@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/grammar"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 )
@@ -110,7 +111,7 @@ func (k *Kit) expandScalar(n *yamltext.Node, section string, values argValues, u
 
 // staysText reports whether a field is a volume's size or mode, which never turn into numbers.
 func staysText(n *yamltext.Node) bool {
-	return (keyName(n) == "size" || keyName(n) == "mode") && keyName(n.Parent) == "config" && text(Loc(n.Parent.Parent.Ref()).get("type")).Value == TypeVolume
+	return (keyName(n) == "size" || keyName(n) == "mode") && keyName(n.Parent) == "config" && text(Loc(n.Parent.Parent.Ref()).get("type")).Value == grammar.TypeVolume
 }
 
 // mayRefer refuses a reference in a field that is read before the argument has a value.

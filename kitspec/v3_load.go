@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/grammar"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
@@ -37,7 +38,7 @@ func (k *Kit) loadV3(fsys fs.FS, name string, opts Options) {
 
 func (k *Kit) checkDescriptorSize() {
 	size := len(k.node().AppendJSON(nil))
-	if !k.V3.InComment {
+	if !k.V3.inComment {
 		size = max(size, len(k.Source))
 	}
 	const help = "Move long content into files that the Dockerfile copies."
@@ -63,7 +64,7 @@ func (k *Kit) checkV3Args() {
 // checkContent checks that one place says what the kit's layers are.
 func (k *Kit) checkContent() {
 	var first string
-	if k.V3.InComment {
+	if k.V3.inComment {
 		first = "the Dockerfile around it"
 	}
 	for _, n := range k.node().Entries() {
@@ -81,12 +82,12 @@ func (k *Kit) findRecipe(fsys fs.FS, descriptor string, opts Options) {
 	inline, named := text(k.get("build")), text(k.get("dockerfile"))
 	name := k.Name.Value + ".dockerfile"
 	for _, key := range []string{"build", "kits"} {
-		if rival := k.get(key); !k.V3.InComment && !rival.node().IsEmpty() && isFile(fsys, path.Join(path.Dir(descriptor), name)) {
+		if rival := k.get(key); !k.V3.inComment && !rival.node().IsEmpty() && isFile(fsys, path.Join(path.Dir(descriptor), name)) {
 			k.refuse(CodeInvalidValue, rival.Key(), "A kit has one recipe: delete one of them.", "the descriptor has %s, and %s lies beside it", key, words.Quote(name))
 		}
 	}
 	switch {
-	case k.V3.InComment:
+	case k.V3.inComment:
 		k.V3.Recipe = &Recipe{Path: k.Path, Data: k.Source}
 		return
 	case inline.Value != "":
@@ -119,7 +120,7 @@ func isFile(fsys fs.FS, name string) bool {
 
 func (k *Kit) findContentFiles(fsys fs.FS, descriptor string) {
 	for _, c := range k.V3.Capabilities {
-		if file := text(c.Config.get("contentFile")); c.Type.Value == TypeAgentContext && file.Value != "" && !file.IsPending() && !isFile(fsys, path.Join(path.Dir(descriptor), file.Value)) {
+		if file := text(c.Config.get("contentFile")); c.Type.Value == grammar.TypeAgentContext && file.Value != "" && !file.IsPending() && !isFile(fsys, path.Join(path.Dir(descriptor), file.Value)) {
 			k.V3.MissingContent = append(k.V3.MissingContent, file)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/grammar"
 	"github.com/cursorkit/cursorkit/internal/shape"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
@@ -21,7 +22,7 @@ func (k *Kit) refuseV3Faults(faults []shape.Fault) {
 			}
 			return help != ""
 		case isTop && keyName(f.Node) == "kind" && (f.Node.Value == KindSandbox || f.Node.Value == "agent"):
-			k.refuse(CodeInvalidValue, at.Span(), "Write kind: workload, and add the capability "+TypeSbx+".", "v3 calls a sandbox kit a workload")
+			k.refuse(CodeInvalidValue, at.Span(), "Write kind: workload, and add the capability "+grammar.TypeSbx+".", "v3 calls a sandbox kit a workload")
 		case isTop && keyName(f.Node) == "requires" && at.get("agent").IsSet():
 			k.refuse(CodeWrongType, at.Key(), "Write a list, such as requires: [cursor].", "requires.agent is a field of v2, and in v3 requires lists names")
 		default:
@@ -46,7 +47,7 @@ func movedInV3(n *yamltext.Node) string {
 	case "sourceURL":
 		return "Write sourceUrl."
 	case "sandbox", "agent":
-		return "The image, entrypoint and command are FROM, ENTRYPOINT and CMD in the kit's Dockerfile. Limits go in " + TypeResources + "."
+		return "The image, entrypoint and command are FROM, ENTRYPOINT and CMD in the kit's Dockerfile. Limits go in " + grammar.TypeResources + "."
 	case "environment":
 		return "Set variables with ENV in the kit's Dockerfile, or with an argument that has env."
 	case "extends", "locked":
@@ -54,19 +55,19 @@ func movedInV3(n *yamltext.Node) string {
 	case "mixins":
 		return "List published kits under kits, with kind: set."
 	case "permissions", "network", "caps":
-		return moveTo(TypeNetworkPolicy, ", with lists for install and runtime")
+		return moveTo(grammar.TypeNetworkPolicy, ", with lists for install and runtime")
 	case "credentials":
-		return moveTo(TypeCredential, ", once for each service")
+		return moveTo(grammar.TypeCredential, ", once for each service")
 	case "setup", "commands":
-		return moveTo(TypeLifecycle, "")
+		return moveTo(grammar.TypeLifecycle, "")
 	case "agentInstructions", "agentContext":
-		return moveTo(TypeAgentContext2, "")
+		return moveTo(grammar.TypeAgentContext2, "")
 	case "ports":
-		return moveTo(TypePort, ", once for each port")
+		return moveTo(grammar.TypePort, ", once for each port")
 	case "volumes":
-		return moveTo(TypeVolume, ", once for each path")
+		return moveTo(grammar.TypeVolume, ", once for each path")
 	case "security":
-		return moveTo(TypePrivileged, "")
+		return moveTo(grammar.TypePrivileged, "")
 	case "network-policy allow", "network-policy deny":
 		return "Put the list under runtime, or under install for what install hooks reach."
 	case "credential required":

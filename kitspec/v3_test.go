@@ -238,8 +238,8 @@ func TestFindingADescriptorAndItsRecipe(t *testing.T) {
 		if err != nil || k.Err() != nil || k.V3.Recipe.Path != recipe {
 			t.Fatalf("%s: %v, %+v", spec, err, k)
 		}
-		if _, err := k.WithImage("a"); err == nil || !strings.Contains(err.Error(), "FROM") || k.CheckAgent(".", "any") != nil {
-			t.Errorf("%s: WithImage gives %v, CheckAgent %v", spec, err, k.CheckAgent(".", "any"))
+		if err := k.CheckAgent(".", "any"); err != nil {
+			t.Errorf("%s: %v", spec, err)
 		}
 	}
 }

@@ -62,10 +62,10 @@ func route(c *cli.Context) error {
 		if err != nil {
 			return err
 		}
-		routes := []report.PhaseRoute{{Route: kit.RouteDuring(phase, target, bound)}}
+		routes := []report.PhaseRoute{{Route: kit.Route(phase, target, bound)}}
 		if kit.V3 != nil {
 			routes[0].Phase = phase
-			routes = append(routes, report.PhaseRoute{Phase: other, Route: kit.RouteDuring(other, target, bound)})
+			routes = append(routes, report.PhaseRoute{Phase: other, Route: kit.Route(other, target, bound)})
 		}
 		if err := report.Route(c.App.Writer, target, routes, c.Bool("json")); err != nil || routes[0].Verdict == netpolicy.Allowed {
 			return err

@@ -10,7 +10,7 @@ import (
 
 	"github.com/docker/go-units"
 
-	"github.com/cursorkit/cursorkit/internal/shell"
+	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
 	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
 )
@@ -141,9 +141,9 @@ func (s *Summary) access(phase kitspec.Phase) (fs facts) {
 func (s *Summary) addSandbox(fs *facts, v view) {
 	if !v.blind {
 		fs.addIfSet(areaSandbox, "image", onlyIf(!v.published, s.Image), false)
-		fs.addIfSet(areaSandbox, "command", shell.Join(s.Command), false)
+		fs.addIfSet(areaSandbox, "command", words.Shell(s.Command), false)
 		if !slices.Equal(s.Interactive, s.Command) {
-			fs.addIfSet(areaSandbox, "interactive command", shell.Join(s.Interactive), false)
+			fs.addIfSet(areaSandbox, "interactive command", words.Shell(s.Interactive), false)
 		}
 		for _, name := range slices.Sorted(maps.Keys(s.Environment)) {
 			fs.add(areaVariable, name, s.Environment[name])

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cursorkit/cursorkit/internal/secret"
 	"github.com/cursorkit/cursorkit/internal/shell"
+	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
@@ -221,7 +222,7 @@ func (s Step) Command() string {
 	if len(s.Argv) == 3 && strings.HasSuffix(s.Argv[0], "sh") && s.Argv[1] == "-c" {
 		return s.Argv[2]
 	}
-	return s.Script + shell.Join(s.Argv)
+	return s.Script + words.Shell(s.Argv)
 }
 
 func setupFileOf(f kitspec.SetupFile) File {

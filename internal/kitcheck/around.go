@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -30,7 +31,7 @@ func shadowedSpec(src *source.Source, kit *kitspec.Kit) []lint.Finding {
 		return nil // it may be a link to the other
 	}
 	return []lint.Finding{{
-		Kit: src.Label, Span: startOf(beside(kit, "spec.yml")), Rule: "skipped-file", Severity: lint.Warning,
+		Kit: src.Label, Span: locate.Start(beside(kit, "spec.yml")), Rule: "skipped-file", Severity: lint.Warning,
 		Message: "sbx reads spec.yaml, and never this file", Help: "Merge the two, and delete one.",
 	}}
 }

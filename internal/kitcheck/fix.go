@@ -144,7 +144,7 @@ func (r *round) try(batch []lint.Finding) (after *kitspec.Kit, objection string)
 	var edits []yamltext.Edit
 	for _, finding := range batch {
 		for _, edit := range finding.Fix.Edits {
-			edits = append(edits, yamltext.Edit{Range: yamltext.Range{Start: edit.Start, End: edit.End}, Text: edit.Text})
+			edits = append(edits, yamltext.Edit{Range: yamltext.Range{Start: edit.Span.Start.Offset, End: edit.Span.End.Offset}, Text: edit.Text})
 		}
 	}
 	text, err := yamltext.Apply(file.Text, edits)
@@ -163,12 +163,12 @@ func withoutClashes(taken, findings []lint.Finding) []lint.Finding {
 	var kept []lint.Finding
 	var edited []yamltext.Range // in order
 	place := func(edit lint.Edit) int {
-		i, _ := slices.BinarySearchFunc(edited, edit.Start, func(r yamltext.Range, start int) int { return cmp.Compare(r.End, start) })
+		i, _ := slices.BinarySearchFunc(edited, edit.Span.Start.Offset, func(r yamltext.Range, start int) int { return cmp.Compare(r.End, start) })
 		return i
 	}
 	clashes := func(edit lint.Edit) bool {
 		i := place(edit)
-		return i < len(edited) && edited[i].Start <= edit.End
+		return i < len(edited) && edited[i].Start <= edit.Span.End.Offset
 	}
 	for _, finding := range slices.Concat(taken, findings) {
 		if slices.ContainsFunc(finding.Fix.Edits, clashes) {
@@ -177,10 +177,10 @@ func withoutClashes(taken, findings []lint.Finding) []lint.Finding {
 		kept = append(kept, finding)
 		for _, edit := range finding.Fix.Edits {
 			i := place(edit)
-			if i < len(edited) && edited[i].End <= edit.End {
+			if i < len(edited) && edited[i].End <= edit.Span.End.Offset {
 				i++
 			}
-			edited = slices.Insert(edited, i, yamltext.Range{Start: edit.Start, End: edit.End})
+			edited = slices.Insert(edited, i, yamltext.Range{Start: edit.Span.Start.Offset, End: edit.Span.End.Offset})
 		}
 	}
 	return kept

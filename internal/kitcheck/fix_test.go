@@ -33,7 +33,7 @@ func replacing(pairs ...string) func(*kitspec.Kit) []lint.Finding {
 	return func(kit *kitspec.Kit) (findings []lint.Finding) {
 		for i := 0; i < len(pairs); i += 2 {
 			if at := strings.Index(string(kit.Source), pairs[i]); at >= 0 {
-				findings = append(findings, lint.Finding{Rule: pairs[i], Fix: &lint.Fix{Edits: []lint.Edit{{Start: at, End: at + len(pairs[i]), Text: pairs[i+1]}}}})
+				findings = append(findings, lint.Finding{Rule: pairs[i], Fix: &lint.Fix{Edits: []lint.Edit{{Span: kitspec.Span{Start: kitspec.Position{Offset: at}, End: kitspec.Position{Offset: at + len(pairs[i])}}, Text: pairs[i+1]}}}})
 			}
 		}
 		return findings

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/config"
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/recipe"
 	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/internal/textfile"
@@ -64,7 +65,7 @@ func Lint(src *source.Source, kit *kitspec.Kit, opts Options) []lint.Finding {
 	}
 	if errors.Is(err, textfile.ErrTooLarge) {
 		findings = append(findings, lint.Finding{
-			Kit: src.Label, Span: startOf(dockerfile.Path),
+			Kit: src.Label, Span: locate.Start(dockerfile.Path),
 			Rule: string(kitspec.CodeLimit), Severity: lint.Error, Message: err.Error(), Help: "Move long scripts into files, and COPY them.",
 		})
 	}
@@ -105,7 +106,7 @@ func mentionFix(help string, fix *lint.Fix) string {
 
 // settingsFindings stops a command that has no other way to hear of bad settings.
 func settingsFindings(src *source.Source, err error) []lint.Finding {
-	faults := []config.Fault{{Span: startOf(config.Name), Message: err.Error()}}
+	faults := []config.Fault{{Span: locate.Start(config.Name), Message: err.Error()}}
 	if invalid, ok := errors.AsType[*config.InvalidError](err); ok {
 		faults = invalid.Faults
 	}
@@ -114,9 +115,4 @@ func settingsFindings(src *source.Source, err error) []lint.Finding {
 		findings[i] = lint.Finding{Kit: src.Label, Span: fault.Span, Rule: "settings", Severity: lint.Error, Message: fault.Message, Help: fault.Help}
 	}
 	return findings
-}
-
-func startOf(file string) kitspec.Span {
-	first := kitspec.Position{Line: 1, Column: 1}
-	return kitspec.Span{File: file, Start: first, End: first}
 }

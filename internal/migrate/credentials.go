@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -22,7 +23,7 @@ func (m *migration) credentials() {
 	var items []*yamltext.Part
 	var origin *yamltext.Node
 	for _, c := range m.kit.Credentials {
-		if n := node(c.Loc); n.Parent == written {
+		if n := locate.Node(c.Loc); n.Parent == written {
 			w.extendListed(c)
 		} else if items = append(items, w.item(c)); origin == nil {
 			origin = n
@@ -71,7 +72,7 @@ func (w credentialWriter) carry(p *yamltext.Part, n *yamltext.Node) *yamltext.Pa
 
 // spell writes a value as its author did, unless it was derived.
 func spell(t kitspec.Text) string {
-	if n := node(t.Loc); n != nil && n.Value == t.Value {
+	if n := locate.Node(t.Loc); n != nil && n.Value == t.Value {
 		return n.Inline()
 	}
 	if strings.Contains(t.Value, "%") {
@@ -81,14 +82,14 @@ func spell(t kitspec.Text) string {
 }
 
 func (w credentialWriter) field(key string, t kitspec.Text) *yamltext.Part {
-	return w.carry(w.outline.Entry(key, spell(t)), node(t.Loc))
+	return w.carry(w.outline.Entry(key, spell(t)), locate.Node(t.Loc))
 }
 
 func (w credentialWriter) item(c kitspec.Credential) *yamltext.Part {
 	service := w.outline.Entry("service", spell(c.Service))
 	item := w.outline.Item("").Add(service)
 	if c.Required.Value {
-		item.Add(w.carry(w.outline.Entry("required", "true"), node(c.Required.Loc)))
+		item.Add(w.carry(w.outline.Entry("required", "true"), locate.Node(c.Required.Loc)))
 	}
 	if c.APIKey != nil {
 		item.Add(w.apiKey(c.APIKey))
@@ -107,7 +108,7 @@ func (w credentialWriter) apiKey(key *kitspec.APIKey) *yamltext.Part {
 	}
 	if key.ProxyManaged.Value {
 		managed := w.outline.Entry("proxyManaged", "true")
-		if variable := node(key.ProxyManaged.Loc); variable.Value == key.Name.Value {
+		if variable := locate.Node(key.ProxyManaged.Loc); variable.Value == key.Name.Value {
 			w.carry(managed, variable)
 		}
 		p.Add(managed)
@@ -123,13 +124,13 @@ func (w credentialWriter) apiKey(key *kitspec.APIKey) *yamltext.Part {
 		}
 		inject.Add(item.Add(w.field("format", rule.Format)))
 	}
-	return p.Add(w.carry(inject, w.root.Get("network").Get("serviceAuth").Get(node(key.Inject[0].Loc).Value)))
+	return p.Add(w.carry(inject, w.root.Get("network").Get("serviceAuth").Get(locate.Node(key.Inject[0].Loc).Value)))
 }
 
 // oauth takes the top-level block out of its place. The comments on its service
 // go to heir.
 func (w credentialWriter) oauth(o *kitspec.OAuth, heir *yamltext.Part) *yamltext.Part {
-	block := node(o.Loc)
+	block := locate.Node(o.Loc)
 	w.carried[block] = true
 	w.carry(heir, block.Get("service"))
 	w.rename(block.Get("passthroughResponse"), "passthrough")
@@ -143,18 +144,18 @@ func (w credentialWriter) oauth(o *kitspec.OAuth, heir *yamltext.Part) *yamltext
 
 // resourceHosts writes the list again if the fold added to it.
 func (w credentialWriter) resourceHosts(o *kitspec.OAuth) {
-	block := node(o.Loc)
+	block := locate.Node(o.Loc)
 	written := block.Get("resourceHosts")
 	isSame := len(written.Items()) == len(o.ResourceHosts)
 	for i, host := range written.Items() {
-		isSame = isSame && host == node(o.ResourceHosts[i].Loc)
+		isSame = isSame && host == locate.Node(o.ResourceHosts[i].Loc)
 	}
 	if isSame {
 		return
 	}
 	hosts := w.outline.Entry("resourceHosts", "")
 	for _, host := range o.ResourceHosts {
-		hosts.Add(w.carry(w.outline.Item(spell(host)), node(host.Loc)))
+		hosts.Add(w.carry(w.outline.Item(spell(host)), locate.Node(host.Loc)))
 	}
 	w.part(block).Add(w.carry(hosts, written))
 }
@@ -165,8 +166,8 @@ func (w credentialWriter) extendListed(c kitspec.Credential) {
 	if c.OAuth == nil {
 		return
 	}
-	item := node(c.Loc)
-	if node(c.OAuth.Loc).Parent == w.root {
+	item := locate.Node(c.Loc)
+	if locate.Node(c.OAuth.Loc).Parent == w.root {
 		w.lose(item.Get("oauth"), "")
 		w.part(item).Add(w.oauth(c.OAuth, w.part(item)))
 	} else {

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing/fstest"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -48,7 +49,7 @@ func ToV2(kit *kitspec.Kit) (Result, error) {
 		return Result{}, fmt.Errorf("cannot migrate %s until these are mended:\n%w", kit.Path, faults)
 	}
 	result, err := rewrite(before)
-	if expansions := node(before.Loc).Doc().ExpandAliases(); err != nil && len(expansions) > 0 {
+	if expansions := locate.Node(before.Loc).Doc().ExpandAliases(); err != nil && len(expansions) > 0 {
 		result, err = rewriteExpanded(before, expansions)
 	}
 	if err != nil {
@@ -69,13 +70,13 @@ func rewrite(before *kitspec.Kit) (Result, error) {
 
 // rewriteExpanded is for a spec whose anchors did not survive being moved.
 func rewriteExpanded(before *kitspec.Kit, expansions []yamltext.Edit) (Result, error) {
-	doc := node(before.Loc).Doc()
+	doc := locate.Node(before.Loc).Doc()
 	text, err := yamltext.Apply(doc.Text, expansions)
 	if err != nil {
 		return Result{}, err
 	}
 	expanded := reload(before, doc.Encode(text))
-	if node(expanded.Loc) == nil || difference(before, expanded) != "" {
+	if locate.Node(expanded.Loc) == nil || difference(before, expanded) != "" {
 		return Result{}, errors.New("its aliases cannot be moved or written out; replace them with their values")
 	}
 	result, err := rewrite(expanded)
@@ -108,5 +109,3 @@ func refusals(kit *kitspec.Kit, counts func(kitspec.Problem) bool) *kitspec.Inva
 	}
 	return &kitspec.InvalidError{Problems: found}
 }
-
-func node(at kitspec.Loc) *yamltext.Node { return yamltext.Ref(at).Node() }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -22,7 +23,7 @@ type migration struct {
 }
 
 func newMigration(kit *kitspec.Kit) *migration {
-	root := node(kit.Loc)
+	root := locate.Node(kit.Loc)
 	m := &migration{
 		kit: kit, root: root, outline: root.Doc().Outline(),
 		heirs: map[*yamltext.Node]*yamltext.Part{}, places: map[*yamltext.Node]*yamltext.Part{},

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/shape"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
@@ -66,7 +67,7 @@ func (m *migration) header() {
 func (m *migration) locks() {
 	kept := map[*yamltext.Node]bool{}
 	for _, lock := range m.kit.Locked {
-		kept[node(lock.Loc)] = true
+		kept[locate.Node(lock.Loc)] = true
 	}
 	renamed := []string{
 		"agent", "agentContext", "caps", "commands", "memory", "network", "oauth", "publishedPorts", "tmpfs", "credentials.sources",
@@ -86,7 +87,7 @@ func (m *migration) locks() {
 }
 
 func (m *migration) sandbox() {
-	block, agent := node(m.kit.Sandbox.Loc), m.root.Get("agent")
+	block, agent := locate.Node(m.kit.Sandbox.Loc), m.root.Get("agent")
 	if agent == block {
 		m.rename(agent, "sandbox")
 	} else {
@@ -100,7 +101,7 @@ func (m *migration) sandbox() {
 	}
 	switch size := block.Get("resources").Get("memoryMB"); {
 	case size == nil:
-	case size == node(m.kit.Sandbox.Memory.Loc):
+	case size == locate.Node(m.kit.Sandbox.Memory.Loc):
 		m.part(size).SetText(m.kit.Sandbox.Memory.Value)
 		m.rename(size, "memory")
 	case m.kit.Sandbox.Memory.Value != "":
@@ -179,7 +180,7 @@ func (m *migration) volumes() {
 	volumes, tmpfs := m.root.Get("volumes"), m.root.Get("tmpfs")
 	var items []*yamltext.Part
 	for _, v := range m.kit.Volumes {
-		size := node(v.Loc)
+		size := locate.Node(v.Loc)
 		if size.Key == nil {
 			continue
 		}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -194,7 +195,7 @@ func (c *converter) descriptorText() string {
 }
 
 func (c *converter) withLineEnds(text string) []byte {
-	if first, _, _ := strings.Cut(node(c.Kit.Loc).Doc().Text, "\n"); strings.HasSuffix(first, "\r") {
+	if first, _, _ := strings.Cut(locate.Node(c.Kit.Loc).Doc().Text, "\n"); strings.HasSuffix(first, "\r") {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
 	return []byte(text)

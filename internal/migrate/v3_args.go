@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -33,7 +34,7 @@ func (c *converter) written(n *yamltext.Node) string {
 
 // expand rewrites a value piece by piece: the text between references, and each argument's name.
 func (c *converter) expand(t kitspec.Text, literal, arg func(string) string) string {
-	text, has := c.unexpanded[node(t.Loc)]
+	text, has := c.unexpanded[locate.Node(t.Loc)]
 	if !has {
 		return literal(t.Value)
 	}
@@ -77,7 +78,7 @@ func (c *converter) soleArg(t kitspec.Text) string {
 func (c *converter) mustBeFixed(places ...kitspec.Loc) {
 	for _, at := range places {
 		if c.argsIn(kitspec.Text{Loc: at}) != nil {
-			c.refuse(at, "%s cannot depend on an argument in v3: write the value out", node(at).Path())
+			c.refuse(at, "%s cannot depend on an argument in v3: write the value out", locate.Node(at).Path())
 		}
 	}
 }
@@ -102,7 +103,7 @@ func (c *converter) renameArgs() (edits []yamltext.Edit) {
 	for _, arg := range c.kit.Args {
 		if name := strings.ReplaceAll(arg.Name, "-", "_"); name != arg.Name {
 			renamed[arg.Name] = c.freeArgName(name)
-			edits = append(edits, node(arg.Loc).Rename(renamed[arg.Name])...)
+			edits = append(edits, locate.Node(arg.Loc).Rename(renamed[arg.Name])...)
 			c.note(arg.Loc, "the argument %s becomes %s, since v3 allows no hyphen; --kit-arg takes the new name", arg.Name, renamed[arg.Name])
 		}
 	}
@@ -163,10 +164,10 @@ func (c *converter) planArgs() {
 		}
 		if slices.Contains(baked, arg.Name) {
 			c.args.build[arg.Name] = c.freeVariable(arg.Name)
-			c.part(node(arg.Loc)).Add(c.outline.Entry("buildArg", c.args.build[arg.Name]))
+			c.part(locate.Node(arg.Loc)).Add(c.outline.Entry("buildArg", c.args.build[arg.Name]))
 			c.review(arg.Loc, "the image depends on the argument %s, so it is now chosen when the kit is built, and no longer with each sandbox", arg.Name)
 		} else if variable := c.args.env[arg.Name]; variable != "" {
-			c.part(node(arg.Loc)).Add(c.outline.Entry("env", yamltext.Quote(variable)))
+			c.part(locate.Node(arg.Loc)).Add(c.outline.Entry("env", yamltext.Quote(variable)))
 			c.note(arg.Loc, "the argument %s sets %s itself, through env", arg.Name, variable)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -37,9 +38,9 @@ type ownHook struct{ description, command, variable string }
 func (c *converter) lifecycle() {
 	setup := c.root.Get("setup")
 	for i, h := range c.hooks {
-		step := c.part(node(h.Loc))
+		step := c.part(locate.Node(h.Loc))
 		if slices.Contains(c.detached, i-len(c.kit.Setup.Install)) && !h.Background.Value {
-			c.drop(node(h.Background.Loc))
+			c.drop(locate.Node(h.Background.Loc))
 			step.Add(c.outline.Entry("background", "true"))
 		}
 		if len(h.env) > 0 {
@@ -49,7 +50,7 @@ func (c *converter) lifecycle() {
 	c.listOpenHooks()
 	for _, file := range c.kit.Setup.Files {
 		c.mustBeFixed(file.OnlyIfMissing.Loc)
-		if n := node(file.OnlyIfMissing.Loc); file.OnlyIfMissing.Value {
+		if n := locate.Node(file.OnlyIfMissing.Loc); file.OnlyIfMissing.Value {
 			c.part(n).Follow(c.outline.Entry("overwrite", "false").Absorb(c.part(n)))
 		} else {
 			c.drop(n)
@@ -100,13 +101,13 @@ func insertBefore(mapping *yamltext.Part, key string, entry *yamltext.Part) {
 
 func (c *converter) agentContext() {
 	instructions := c.kit.Instructions
-	filename := node(instructions.Filename.Loc)
+	filename := locate.Node(instructions.Filename.Loc)
 	if !c.isWorkload() {
 		c.dropInert(filename)
 		filename = nil
 	}
-	if config := c.take(filename, node(instructions.Content.Loc)); config != nil {
-		c.capability("agent-context@2", c.config(config...)).Remark(c.extract(node(instructions.Loc))...)
+	if config := c.take(filename, locate.Node(instructions.Content.Loc)); config != nil {
+		c.capability("agent-context@2", c.config(config...)).Remark(c.extract(locate.Node(instructions.Loc))...)
 	}
 }
 
@@ -114,14 +115,14 @@ func (c *converter) ports() {
 	first := len(c.capabilities)
 	seen := map[string]bool{}
 	for _, port := range c.kit.Ports {
-		n := node(port.Loc)
+		n := locate.Node(port.Loc)
 		key := c.written(n.Get("container")) + strings.TrimPrefix(port.Protocol.Value, "tcp")
 		if seen[key] {
 			c.review(port.Loc, "port %d is published once, not twice: v3 takes one entry for each port and transport", port.Container.Value)
 			continue
 		}
 		if seen[key] = true; port.Protocol.Value != "" {
-			c.part(node(port.Protocol.Loc)).Rename("transport")
+			c.part(locate.Node(port.Protocol.Loc)).Rename("transport")
 		}
 		config := c.takeAll(n)
 		if port.Protocol.Value == "tcp" { // in v2, saying so bound both families
@@ -144,7 +145,7 @@ func (c *converter) volumes() {
 			continue
 		}
 		c.mustBeFixed(volume.Type.Loc)
-		n := node(volume.Loc)
+		n := locate.Node(volume.Loc)
 		if kind := n.Get("type"); volume.Type.Value == "tmpfs" {
 			c.part(kind).Follow(c.outline.Entry("tmpfs", "true").Absorb(c.part(kind)))
 		} else if volume.Size.Value == "" {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
@@ -26,7 +27,7 @@ func (c *converter) credentials(atInstall []bool) {
 	first := len(c.capabilities)
 	var runtimeOnly []kitspec.Credential
 	for i, credential := range c.kit.Credentials {
-		n, service := node(credential.Loc), credential.Service.Value
+		n, service := locate.Node(credential.Loc), credential.Service.Value
 		if isEmpty(credential) {
 			c.review(credential.Loc, "the credential %s is dropped: v3 needs an apiKey with a name or an inject rule, or oauth", service)
 			continue
@@ -88,10 +89,10 @@ func (c *converter) dropInert(n *yamltext.Node) {
 }
 
 func (c *converter) oauth(o *kitspec.OAuth) {
-	n := node(o.Loc)
+	n := locate.Node(o.Loc)
 	c.dropInert(n.Get("skipIfEnv"))
 	if scope := o.ResponseFields.Scope; scope.IsSet() {
-		if c.drop(node(scope.Loc)); scope.Value != "scope" {
+		if c.drop(locate.Node(scope.Loc)); scope.Value != "scope" {
 			c.review(scope.Loc, "responseFields.scope is dropped: v3 cannot rename that field")
 		}
 		if fields := n.Get("responseFields"); c.part(fields).IsEmpty() {
@@ -101,12 +102,12 @@ func (c *converter) oauth(o *kitspec.OAuth) {
 	if o.File == nil || o.File.Template.Value == "" {
 		return
 	}
-	template := node(o.File.Template.Loc)
+	template := locate.Node(o.File.Template.Loc)
 	if o.File.Structure.Value != "" {
 		c.dropInert(template)
 		return
 	}
-	file := node(o.File.Loc)
+	file := locate.Node(o.File.Loc)
 	structure, format := c.structureOf(c.written(template))
 	if structure == nil {
 		c.review(o.File.Template.Loc, "credentialFile is dropped: v3 has no templates, and this one is not plain JSON or TOML with known placeholders. Write it as a structure")

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/fetch"
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/shell"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/words"
@@ -238,7 +239,7 @@ func (c *converter) scriptsNamedBy(h *hook) (scripts []string) {
 		}
 	}
 	for _, file := range c.kit.Setup.Files {
-		add(file.Path.Value, func() string { return c.written(node(file.Content.Loc)) })
+		add(file.Path.Value, func() string { return c.written(locate.Node(file.Content.Loc)) })
 	}
 	for _, file := range c.Kit.Files {
 		add(file.Name, func() string {

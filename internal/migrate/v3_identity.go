@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -16,12 +17,12 @@ var versionShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustComp
 // identity converts the fields that stay at the top.
 func (c *converter) identity() {
 	k := c.kit
-	c.part(node(k.SchemaVersion.Loc)).SetText("3")
+	c.part(locate.Node(k.SchemaVersion.Loc)).SetText("3")
 	if c.isWorkload() {
-		c.part(node(k.Kind.Loc)).SetText("workload")
+		c.part(locate.Node(k.Kind.Loc)).SetText("workload")
 	}
 	if k.SourceURL.Value != "" {
-		c.part(node(k.SourceURL.Loc)).Rename("sourceUrl")
+		c.part(locate.Node(k.SourceURL.Loc)).Rename("sourceUrl")
 	}
 	hasVersion := c.version()
 	if requires := c.root.Get("requires"); k.RequiresAgent.Value != "" {
@@ -39,9 +40,9 @@ func (c *converter) identity() {
 	c.drop(c.root.Get("mixins"))
 	if c.isWorkload() {
 		provides := c.outline.Entry("provides", flowList(c.provided(hasVersion)))
-		c.part(c.root).Add(provides.Remark(c.extract(node(k.Name.Loc))...))
+		c.part(c.root).Add(provides.Remark(c.extract(locate.Node(k.Name.Loc))...))
 	} else {
-		c.drop(node(k.Name.Loc))
+		c.drop(locate.Node(k.Name.Loc))
 	}
 }
 
@@ -54,10 +55,10 @@ func (c *converter) version() bool {
 		return false
 	case version.IsPending(), versionShape().MatchString(version.Value):
 	case versionShape().MatchString(bare) && c.argsIn(version) == nil:
-		c.part(node(version.Loc)).Follow(c.outline.Entry("version", strconv.Quote(bare)).Remark(c.extract(node(version.Loc))...))
+		c.part(locate.Node(version.Loc)).Follow(c.outline.Entry("version", strconv.Quote(bare)).Remark(c.extract(locate.Node(version.Loc))...))
 		c.note(version.Loc, "version loses its v, which v3 does not allow")
 	default:
-		c.drop(node(version.Loc))
+		c.drop(locate.Node(version.Loc))
 		c.review(version.Loc, "version %s is dropped: write one that starts with a number, such as 1.2.0", words.Quote(version.Value))
 		return false
 	}

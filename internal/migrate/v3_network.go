@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/fetch"
+	"github.com/cursorkit/cursorkit/internal/grammar"
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -26,7 +28,7 @@ func (c *converter) entries(list []kitspec.Text) []entry {
 	entries := make([]entry, len(list))
 	for i, t := range list {
 		pattern, _ := netpolicy.Parse(t.Value)
-		entries[i] = entry{c.written(node(t.Loc)), pattern, node(t.Loc)}
+		entries[i] = entry{c.written(locate.Node(t.Loc)), pattern, locate.Node(t.Loc)}
 		if strings.Contains(t.Value, "/") && pattern != (netpolicy.Pattern{}) || strings.HasPrefix(t.Value, "**.") || !strings.HasPrefix(t.Value, "[") && strings.ContainsAny(t.Value, "?[") {
 			c.review(t.Loc, "%s is kept, but v3 promises only a host, host:port, *.domain and *: check that your runtime honours it", words.Quote(t.Value))
 		}
@@ -36,7 +38,7 @@ func (c *converter) entries(list []kitspec.Text) []entry {
 
 // network writes the policy. It returns, for each credential, whether install hooks get it.
 func (c *converter) network() (atInstall []bool) {
-	network := node(c.kit.Network.Loc)
+	network := locate.Node(c.kit.Network.Loc)
 	allow, deny := c.entries(c.kit.Network.Allow), c.entries(c.kit.Network.Deny)
 	runtime := slices.Clone(allow)
 	for _, credential := range c.kit.Credentials {
@@ -84,7 +86,7 @@ func (c *converter) copyList(key string, entries []entry) []*yamltext.Part {
 		}
 		return slices.DeleteFunc(c.part(n).Remarks(), func(comment string) bool { return !strings.Contains(comment, "cursorkit:ignore") })
 	}
-	list := c.outline.Entry(key, "").Remark(ignores(node(c.kit.Network.Loc).Get(key))...)
+	list := c.outline.Entry(key, "").Remark(ignores(locate.Node(c.kit.Network.Loc).Get(key))...)
 	for _, e := range entries {
 		text := yamltext.Quote(e.text)
 		if e.node != nil {
@@ -111,7 +113,7 @@ func withoutPort(entry string) string {
 
 // spells returns v3's test of whether an entry allows an inject domain: it compares text.
 func (c *converter) spells(domain kitspec.Text) func(entry) bool {
-	host := withoutPort(c.written(node(domain.Loc)))
+	host := withoutPort(c.written(locate.Node(domain.Loc)))
 	return func(e entry) bool { return oneOf(e.text, "*", "**") || withoutPort(e.text) == host }
 }
 
@@ -121,7 +123,7 @@ func (c *converter) covering(domain kitspec.Text, allow []entry) (needed netpoli
 	if domain.IsPending() { // any name will do for the argument
 		host = c.expand(domain, unchanged, func(string) string { return "any" })
 	}
-	needed, err := kitspec.ParseCredentialHost(host)
+	needed, err := grammar.CredentialHost(host)
 	return needed, slices.IndexFunc(allow, func(e entry) bool { return err == nil && e.pattern.Covers(needed) })
 }
 
@@ -139,17 +141,17 @@ func (c *converter) dropStrayInjects() {
 			if _, i := c.covering(rule.Domain, allow); i >= 0 || slices.ContainsFunc(allow, c.spells(rule.Domain)) {
 				return false
 			}
-			if hosts = append(hosts, c.written(node(rule.Domain.Loc))); len(hosts) == 1 {
+			if hosts = append(hosts, c.written(locate.Node(rule.Domain.Loc))); len(hosts) == 1 {
 				first = rule.Domain.Loc
 			}
-			c.drop(node(rule.Loc))
+			c.drop(locate.Node(rule.Loc))
 			return true
 		})
 		if hosts == nil {
 			continue
 		}
 		if credential.APIKey.Inject = kept; len(kept) == 0 {
-			c.drop(node(credential.APIKey.Loc).Get("inject"))
+			c.drop(locate.Node(credential.APIKey.Loc).Get("inject"))
 		}
 		c.review(first, "the key of %s is no longer sent to %s, which the kit does not allow: v2 left that to the user's policy, and v3 refuses such a rule. To keep it and allow what it names, migrate with --allow-inject-hosts",
 			credential.Service.Value, words.And(hosts))
@@ -158,7 +160,7 @@ func (c *converter) dropStrayInjects() {
 
 // literalEntry allows an inject domain by name, on no more ports than need be.
 func (c *converter) literalEntry(domain kitspec.Text, allow []entry) entry {
-	text := c.written(node(domain.Loc))
+	text := c.written(locate.Node(domain.Loc))
 	needed, i := c.covering(domain, allow)
 	if text == withoutPort(text) && (i < 0 || allow[i].pattern.Port() != 0) {
 		text += ":" + strconv.Itoa(cmp.Or(needed.Port(), 443))
@@ -266,7 +268,7 @@ func (c *converter) installEntries(runtime []entry, atInstall []bool) (install [
 		needed := c.isContacted(e.pattern) || goesOut && strings.Contains(e.text, "${{")
 		for i, credential := range c.kit.Credentials {
 			needed = needed || atInstall[i] && slices.ContainsFunc(hostsOf(credential), func(host kitspec.Text) bool {
-				pattern, err := kitspec.ParseCredentialHost(host.Value)
+				pattern, err := grammar.CredentialHost(host.Value)
 				return c.spells(host)(e) || err == nil && e.pattern.Covers(pattern)
 			})
 		}

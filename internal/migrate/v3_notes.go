@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -46,7 +47,7 @@ func (c *converter) origin(at kitspec.Loc) kitspec.Span {
 			if value.Kind != yamltext.Scalar {
 				continue
 			}
-			if old := twins(node(c.Kit.Loc), value); len(old) > 0 {
+			if old := twins(locate.Node(c.Kit.Loc), value); len(old) > 0 {
 				turn := slices.Index(twins(c.root, value), value)
 				return place(old[min(max(turn, 0), len(old)-1)]).Key()
 			}

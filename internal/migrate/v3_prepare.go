@@ -8,6 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/shell"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -19,7 +20,7 @@ func (c *converter) read(source []byte) error {
 	if err := kit.Err(); err != nil {
 		return err
 	}
-	c.kit, c.root, c.unexpanded = kit, node(kit.Loc), map[*yamltext.Node]string{}
+	c.kit, c.root, c.unexpanded = kit, locate.Node(kit.Loc), map[*yamltext.Node]string{}
 	plain, syntaxErr := yamltext.Parse(c.root.Doc().File)
 	if syntaxErr != nil {
 		return syntaxErr
@@ -123,7 +124,7 @@ func (c *converter) spellWorkspace() (edits []yamltext.Edit) {
 	}
 	for _, file := range c.kit.Setup.Files {
 		if strings.Contains(file.Content.Value, before) {
-			r := node(file.Content.Loc).Range()
+			r := locate.Node(file.Content.Loc).Range()
 			edits = append(edits, yamltext.Edit{Range: r, Text: strings.ReplaceAll(c.root.Doc().Text[r.Start:r.End], before, after)})
 			c.note(file.Content.Loc, "%s becomes %s, so a sandbox with no workspace cannot be created", before, after)
 		}
@@ -138,9 +139,9 @@ func (c *converter) detach() (edits []yamltext.Edit) {
 		if len(step.Argv) != 3 || step.Argv[1].Value != "-c" || !shell.FromArgv(kitspec.Values(step.Argv[:1])).Trace(nil).Commands[0].IsShell() {
 			continue
 		}
-		n := node(step.Argv[2].Loc)
+		n := locate.Node(step.Argv[2].Loc)
 		script := strings.TrimRight(n.Value, " \t\n")
-		if !strings.HasSuffix(script, "&") || c.unexpanded[n] != "" || c.unexpanded[node(step.Background.Loc)] != "" || shell.Parse(script).Trace(nil).Partial {
+		if !strings.HasSuffix(script, "&") || c.unexpanded[n] != "" || c.unexpanded[locate.Node(step.Background.Loc)] != "" || shell.Parse(script).Trace(nil).Partial {
 			continue
 		}
 		file, err := syntax.NewParser().Parse(strings.NewReader(script), "")

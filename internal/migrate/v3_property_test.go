@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/cursorkit/cursorkit/internal/inspect"
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/recipe"
 	"github.com/cursorkit/cursorkit/internal/testrig/restyle"
 	"github.com/cursorkit/cursorkit/internal/testrig/seeded"
@@ -80,7 +81,7 @@ func TestRandomKitsKeepTheirAccess(t *testing.T) {
 				t.Fatalf("%+v is not accounted for:\n%s\n%s", change, spec, showConversion(c))
 			}
 		}
-		for _, comment := range node(load(spec).Loc).Doc().Comments() {
+		for _, comment := range locate.Node(load(spec).Loc).Doc().Comments() {
 			if !strings.Contains(string(c.Descriptor.Data)+string(c.Recipe.Data), strings.TrimSpace(comment)) && !strings.Contains(comment, "${{") && !strings.Contains(comment, "yaml-language-server") {
 				t.Fatalf("%q is lost:\n%s\n%s", comment, spec, showConversion(c))
 			}

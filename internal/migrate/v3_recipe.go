@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -119,10 +120,10 @@ func (c *converter) envLines() []string {
 	var lines []string
 	var used []kitspec.Text
 	for _, v := range c.kit.Environment.Variables {
-		remarks := c.extract(node(v.Loc))
+		remarks := c.extract(locate.Node(v.Loc))
 		switch name := c.soleArg(v.Text); {
 		case name != "" && c.args.build[name] == "":
-			c.part(node(c.arg(name).Loc)).Remark(remarks...)
+			c.part(locate.Node(c.arg(name).Loc)).Remark(remarks...)
 		case c.argsIn(v.Text) == nil && !fitsRecipe(v.Value):
 			arg := c.addArg(strings.ToLower(v.Name), remarks, c.outline.Entry("default", strconv.Quote(v.Value)), c.outline.Entry("env", yamltext.Quote(v.Name)))
 			c.note(v.Loc, "%s is set by the new argument %s, because ENV cannot hold its value", v.Name, arg)

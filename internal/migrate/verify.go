@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/secret"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -26,10 +27,10 @@ func verify(before, after *kitspec.Kit) error {
 		return errors.New("the result would differ in " + field + advice)
 	}
 	kept := map[string]int{}
-	for _, comment := range node(after.Loc).Doc().Comments() {
+	for _, comment := range locate.Node(after.Loc).Doc().Comments() {
 		kept[comment]++
 	}
-	for _, comment := range node(before.Loc).Doc().Comments() {
+	for _, comment := range locate.Node(before.Loc).Doc().Comments() {
 		if kept[comment]--; kept[comment] < 0 {
 			return errors.New("the comment " + words.Quote(secret.Mask(comment)) + " would be lost" + advice)
 		}

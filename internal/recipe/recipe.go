@@ -9,6 +9,7 @@ import (
 	"github.com/moby/buildkit/frontend/dockerfile/instructions"
 	"github.com/moby/buildkit/frontend/dockerfile/shell"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -22,11 +23,9 @@ import (
 // Fill only assigns to fields of kit, so it is safe on a shallow copy, and a
 // second call changes nothing.
 func Fill(kit *kitspec.Kit) {
-	if kit == nil || kit.V3 == nil || kit.V3.Filled {
+	if kit == nil || kit.V3 == nil || isFilled(kit) {
 		return
 	}
-	v3 := *kit.V3
-	v3.Filled, kit.V3 = true, &v3
 	var variables []kitspec.Variable
 	if final := read(kit); final != nil {
 		variables = final.variables()
@@ -44,6 +43,11 @@ func Fill(kit *kitspec.Kit) {
 	kit.Environment.Variables = lastOfEach(variables)
 }
 
+// isFilled relies on Load leaving both unset in v3. It holds for a composition of filled kits too.
+func isFilled(kit *kitspec.Kit) bool {
+	return kit.Sandbox.Image.IsSet() || len(kit.Environment.Variables) > 0
+}
+
 func argValue(arg kitspec.Arg) value {
 	if arg.HasValue {
 		return value{text: arg.Value}
@@ -52,9 +56,9 @@ func argValue(arg kitspec.Arg) value {
 }
 
 func exported(arg kitspec.Arg) kitspec.Variable {
-	name := yamltext.Ref(arg.Env.Loc).Node()
+	name := locate.Node(arg.Env.Loc)
 	at, v := name.Range(), argValue(arg)
-	if fallback := yamltext.Ref(arg.Default.Loc).Node(); fallback != nil && fallback.Value == v.text {
+	if fallback := locate.Node(arg.Default.Loc); fallback != nil && fallback.Value == v.text {
 		at = fallback.Range()
 	}
 	n := yamltext.Excerpt(name.Doc().File, at, v.text)
@@ -117,7 +121,7 @@ func read(kit *kitspec.Kit) *stage {
 	if err != nil {
 		return nil
 	}
-	r := reader{source{file, yamltext.Ref(recipe.Inline.Loc).Node()}, shell.NewLex(parsed.Escape), scope{}, scope{}}
+	r := reader{source{file, locate.Node(recipe.Inline.Loc)}, shell.NewLex(parsed.Escape), scope{}, scope{}}
 	r.lexer.SkipUnsetEnv = true
 	for _, arg := range kit.Args {
 		if arg.BuildArg.Value != "" && (arg.HasValue || arg.Required.Value) {

@@ -47,7 +47,7 @@ func filled(t testing.TB, namesAndTexts ...string) *kitspec.Kit {
 	shallow := *kit
 	Fill(&shallow)
 	Fill(&shallow)
-	if kit.V3.Filled || kit.Environment.Variables != nil {
+	if isFilled(kit) {
 		t.Fatal("filling a copy changed the kit")
 	}
 	return &shallow

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cursorkit/cursorkit/internal/artifact"
 	"github.com/cursorkit/cursorkit/internal/image"
+	"github.com/cursorkit/cursorkit/internal/migrate"
 	"github.com/cursorkit/cursorkit/internal/store"
 )
 
@@ -151,7 +152,7 @@ func (k Kit) specNaming(image string) ([]byte, error) {
 	if image == "" {
 		return k.Spec.Source, nil
 	}
-	spec, err := k.Spec.WithImage(image)
+	spec, err := migrate.WithImage(k.Spec, image)
 	if err != nil {
 		return nil, fmt.Errorf("cannot set sandbox.image to %s: %w", image, err)
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/inspect"
-	"github.com/cursorkit/cursorkit/internal/shell"
 	"github.com/cursorkit/cursorkit/internal/textdiff"
 	"github.com/cursorkit/cursorkit/internal/words"
 )
@@ -44,8 +43,8 @@ func Summary(w io.Writer, s *inspect.Summary) error {
 		section("Recipe", s.Recipe)
 	}
 	section("Image", s.Image)
-	section("Runs", shell.Join(s.Command))
-	section("On a TTY", shell.Join(s.Interactive))
+	section("Runs", words.Shell(s.Command))
+	section("On a TTY", words.Shell(s.Interactive))
 	if s.Privileged {
 		section("Privileged", "yes")
 	}

@@ -17,21 +17,20 @@ type Environment func(name string) (value string, known bool)
 type Trace struct {
 	Commands []*Command
 	Writes   []Write
-	// Assigns holds each assignment that outlasts its own command, and Reads
-	// each use of a variable that the script has not set.
-	Assigns, Reads []Variable
-	Errors         []SyntaxError
-	Bashisms       []Bashism
+	// Assigned names each variable that is set for longer than one command.
+	Assigned []string
+	// Reads holds each use of a variable that the script has not set.
+	Reads    []Variable
+	Errors   []SyntaxError
+	Bashisms []Bashism
 	// Partial is set if some of the script could not be followed.
 	Partial bool
 }
 
-// A Variable is a place where one is named.
+// A Variable is a place where one is read.
 type Variable struct {
 	Name string
 	Range
-	// Value is what is assigned.
-	Value Word
 	// HasDefault marks a read that copes with the variable being unset.
 	HasDefault bool
 }
@@ -179,7 +178,7 @@ func (t *tracer) assign(assign *syntax.Assign, lasting bool) {
 	}
 	t.vars.set(assign.Name.Value, value)
 	if lasting {
-		t.Assigns = append(t.Assigns, Variable{Name: assign.Name.Value, Range: t.rangeOf(assign), Value: value})
+		t.Assigned = append(t.Assigned, assign.Name.Value)
 	}
 }
 

@@ -74,9 +74,7 @@ func (t *tracer) hereDocument(r *syntax.Redirect) Word {
 	return e.result(r.Hdoc)
 }
 
-// Within returns where the bytes from start up to end of Text are written.
-func (w Word) Within(start, end int) Range { return locator(w)(Range{start, end}) }
-
+// locator maps a stretch of a word's Text to where it is written.
 func locator(w Word) func(Range) Range {
 	if w.pieces == nil {
 		return func(r Range) Range {

@@ -1,5 +1,5 @@
 // Package cursor holds what is particular to Cursor's agent: the workspace-trust
-// slug and marker, and what a kit that runs the agent must have.
+// slug and marker, and how to tell a kit that runs the agent.
 package cursor
 
 import (
@@ -10,25 +10,8 @@ import (
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
-// What a Cursor kit must hold.
-const (
-	// Service is the name of its one credential. The proxy keys on it.
-	Service = "cursor"
-	// TokenHost and TokenPath are where a browser sign-in gets its tokens.
-	TokenHost = "api2.cursor.sh"
-	TokenPath = "/auth/poll"
-	// HostWildcard covers the numbered API hosts that Cursor adds over time.
-	HostWildcard = "*.cursor.sh"
-	// DownloadHost serves the agent and its updates.
-	DownloadHost = "downloads.cursor.com"
-	// Launcher is where the agent is installed in the image.
-	Launcher = "/home/agent/.local/bin/cursor-agent"
-)
-
-// Hosts returns the four hosts that are sent the API key or the access token.
-func Hosts() []string {
-	return []string{TokenHost, "api3.cursor.sh", "repo42.cursor.sh", "cursor.com"}
-}
+// Service is the name of a Cursor kit's one credential. The proxy keys on it.
+const Service = "cursor"
 
 // IsKit reports whether k is a sandbox kit that runs Cursor's agent, going by
 // its name, its entrypoint or what it provides.

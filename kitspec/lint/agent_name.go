@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/shell"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/words"
@@ -40,7 +41,7 @@ func checkAgentName(p *pass) {
 	}
 	for _, run := range sbxRuns(readme) {
 		if i := slices.IndexFunc(run.kits, p.namesThisKit); i >= 0 && isAgentName(run.agent.Text) {
-			check(spanIn(readme, run.agent.Start, run.agent.End), run.kits[i], run.agent.Text)
+			check(locate.Span(readme, run.agent.Start, run.agent.End), run.kits[i], run.agent.Text)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/kitspec"
 	"github.com/cursorkit/cursorkit/kitspec/cursor"
 )
@@ -36,8 +37,8 @@ func checkUnsetAPIKeys(p *pass) {
 		case uses[name] == assigned:
 		case uses[name] == mentioned && c.OAuth == nil: // a placeholder could keep the agent from offering sign-in
 			f := p.report(key.Name.Span(), "name alone sets nothing. "+help, "the kit relies on %s, which is never set in the sandbox", name)
-			if !key.ProxyManaged.IsSet() && p.mayRewrite(node(key.Loc)) {
-				f.fix(node(key.Loc).Set([]string{"proxyManaged"}, "true")...)
+			if !key.ProxyManaged.IsSet() && p.mayRewrite(locate.Node(key.Loc)) {
+				f.fix(locate.Node(key.Loc).Set([]string{"proxyManaged"}, "true")...)
 			}
 		default:
 			p.report(key.Name.Span(), "A program that looks for it finds no key. "+help, "%s is never set in the sandbox", name).Severity = Note

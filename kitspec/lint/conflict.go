@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"github.com/cursorkit/cursorkit/internal/grammar"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -122,4 +123,4 @@ var kitClash = Rule{
 	Good:    "schemaVersion: \"3\"\n" + cpuLimit + "2}" + otherWorkload + cpuLimit + "2}",
 }
 
-const cpuLimit = "capabilities:\n  - type: " + kitspec.TypeResources + "\n    config: {cpu: "
+const cpuLimit = "capabilities:\n  - type: " + grammar.TypeResources + "\n    config: {cpu: "

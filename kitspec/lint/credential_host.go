@@ -1,6 +1,8 @@
 package lint
 
 import (
+	"github.com/cursorkit/cursorkit/internal/grammar"
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -17,7 +19,7 @@ var credentialHost = Rule{
 
 func checkCredentialHosts(p *pass) {
 	check := func(host kitspec.Text, onlyIfDenied bool, format string) {
-		pattern, err := kitspec.ParseCredentialHost(host.Value)
+		pattern, err := grammar.CredentialHost(host.Value)
 		if err != nil {
 			return
 		}
@@ -26,7 +28,7 @@ func checkCredentialHosts(p *pass) {
 			p.report(host.Span(), "Deny beats allow: narrow the entry in permissions.network.deny.", format, words.Quote(host.Value), why)
 		case why != "" && !onlyIfDenied:
 			f := p.report(host.Span(), "A credential allows nothing by itself: add the host to permissions.network.allow.", format, words.Quote(host.Value), why)
-			if p.mayRewrite(node(host.Loc)) {
+			if p.mayRewrite(locate.Node(host.Loc)) {
 				f.fixUnsafe(p.allowEdits(host.Value)...)
 			}
 		}

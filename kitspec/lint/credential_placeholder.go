@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -28,7 +29,7 @@ func checkCredentialPlaceholders(p *pass) {
 			fields = append(fields, "PrimaryApiKey", "IDToken", "AccountID", "LastRefresh")
 		}
 		if file := c.OAuth.File; file.Structure.Value != "" {
-			for n := range node(file.Structure.Loc).All() {
+			for n := range locate.Node(file.Structure.Loc).All() {
 				checkPlaceholdersIn(p, kitspec.Text{Value: n.Value, Loc: locOf(n)}, fields)
 			}
 		} else {

@@ -75,7 +75,7 @@ func checkCursorKey(p *pass, key *kitspec.APIKey) {
 	for _, rule := range key.Inject {
 		domains = append(domains, rule.Domain)
 		isBearer := strings.EqualFold(rule.Header.Value, "Authorization") && rule.Format.Value == "Bearer %s" && rule.Username.Value == ""
-		if !isBearer && slices.Contains(cursor.Hosts(), rule.Domain.Value) {
+		if !isBearer && slices.Contains(cursorCredentialHosts(), rule.Domain.Value) {
 			p.report(rule.Domain.Span(), "Use scheme: bearer.", "the key is not sent to %s as Authorization: Bearer", rule.Domain.Value)
 		}
 	}
@@ -86,18 +86,18 @@ func checkCursorKey(p *pass, key *kitspec.APIKey) {
 
 func checkCursorOAuth(p *pass, o *kitspec.OAuth) {
 	const polls, camelCase = "That is where Cursor polls for its tokens.", "Cursor's answer uses that name, and the proxy would miss the token."
-	p.expect(o.TokenHost, "tokenEndpoint.host", cursor.TokenHost, polls)
-	p.expect(o.TokenPath, "tokenEndpoint.path", cursor.TokenPath, polls)
+	p.expect(o.TokenHost, "tokenEndpoint.host", cursorTokenHost, polls)
+	p.expect(o.TokenPath, "tokenEndpoint.path", cursorTokenPath, polls)
 	p.expect(o.ResponseFields.AccessToken, "responseFields.accessToken", "accessToken", camelCase)
 	p.expect(o.ResponseFields.RefreshToken, "responseFields.refreshToken", "refreshToken", camelCase)
-	missing := slices.DeleteFunc(cursorHostsNotIn(o.Hosts()), func(host string) bool { return host == cursor.TokenHost })
+	missing := slices.DeleteFunc(cursorHostsNotIn(o.Hosts()), func(host string) bool { return host == cursorTokenHost })
 	if len(missing) > 0 {
 		p.report(o.Head(), "Add each to resourceHosts.", "the access token is not sent to %s", words.And(missing))
 	}
 }
 
 func cursorHostsNotIn(named []kitspec.Text) []string {
-	return slices.DeleteFunc(cursor.Hosts(), func(host string) bool {
+	return slices.DeleteFunc(cursorCredentialHosts(), func(host string) bool {
 		return slices.ContainsFunc(named, func(t kitspec.Text) bool { return t.IsPending() || strings.EqualFold(t.Value, host) })
 	})
 }

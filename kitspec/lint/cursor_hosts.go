@@ -3,9 +3,9 @@ package lint
 import (
 	"slices"
 
+	"github.com/cursorkit/cursorkit/internal/grammar"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
-	"github.com/cursorkit/cursorkit/kitspec/cursor"
 	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
 )
 
@@ -21,7 +21,7 @@ var cursorHosts = Rule{
 
 func checkCursorHosts(p *pass) {
 	require := func(entry, why string) {
-		pattern, _ := kitspec.ParseCredentialHost(entry)
+		pattern, _ := grammar.CredentialHost(entry)
 		decision := p.network.policy.DecideAll(pattern)
 		switch refusal := p.refusal(decision); {
 		case decision.Verdict == netpolicy.Denied:
@@ -30,15 +30,15 @@ func checkCursorHosts(p *pass) {
 			p.report(p.allowList(), why+" Add it.", "%s is not allowed", words.Quote(entry))
 		}
 	}
-	require(cursor.HostWildcard, "Cursor adds numbered API hosts, and the next one would be blocked.")
-	require(cursor.DownloadHost, "Cursor updates itself from there.")
+	require(cursorHostWildcard, "Cursor adds numbered API hosts, and the next one would be blocked.")
+	require(cursorDownloadHost, "Cursor updates itself from there.")
 
 	// The loader of v3 itself insists on the names.
 	if p.kit.Extends.Value != "" || p.isV3() || slices.ContainsFunc(p.kit.Network.Allow, kitspec.Text.IsPending) {
 		return
 	}
 	// A host that nothing covers is reported where a credential names it.
-	unnamed := slices.DeleteFunc(cursor.Hosts(), func(host string) bool {
+	unnamed := slices.DeleteFunc(cursorCredentialHosts(), func(host string) bool {
 		return p.allowsOnSomePort(host) || p.blocked(host, httpsPort) != ""
 	})
 	if len(unnamed) > 0 {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
-	"github.com/cursorkit/cursorkit/kitspec/cursor"
 )
 
 const (
@@ -72,7 +71,7 @@ var cursorEntrypoint = Rule{
 }
 
 func checkCursorEntrypoint(p *pass) {
-	const help = "No login shell starts the agent. Use " + cursor.Launcher + "."
+	const help = "No login shell starts the agent. Use " + cursorLauncher + "."
 	entrypoint := p.kit.Sandbox.Entrypoint
 	if len(entrypoint) == 0 && p.isV3() {
 		entrypoint = p.kit.Sandbox.Command

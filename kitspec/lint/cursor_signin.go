@@ -3,6 +3,8 @@ package lint
 import (
 	"slices"
 	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/locate"
 )
 
 // Each rule here is a way to give Cursor a placeholder that it takes for a real
@@ -58,7 +60,7 @@ func checkCursorTokenVariable(p *pass) {
 	const help = "It beats every other way to sign in. Delete it, and store a key with sbx secret set cursor."
 	variables := []string{cursorKeyVar, "CURSOR_AUTH_TOKEN"}
 	for _, name := range variables {
-		if value := p.kit.Environment.Lookup(name); node(value.Loc) != nil {
+		if value := p.kit.Environment.Lookup(name); locate.Node(value.Loc) != nil {
 			p.conceal(value.Within(0, len(value.Value)))
 			p.report(value.Key(), help, "%s is set outright", name)
 		}

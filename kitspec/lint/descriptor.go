@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -42,7 +43,7 @@ func namesAny(list []kitspec.Text, name string) bool {
 
 // entryOf returns the item of capabilities that a value is in, or nil.
 func entryOf(at kitspec.Loc) *yamltext.Node {
-	n := node(at)
+	n := locate.Node(at)
 	for n != nil && (n.Parent == nil || n.Parent.Key == nil || n.Parent.Key.Value != "capabilities") {
 		n = n.Parent
 	}
@@ -50,8 +51,3 @@ func entryOf(at kitspec.Loc) *yamltext.Node {
 }
 
 func isGrouped(entry *yamltext.Node) bool { return entry == nil || entry.Parent.Parent.Parent != nil }
-
-// isInComment reports whether the descriptor is the "# kit:" block of its recipe.
-func (p *pass) isInComment() bool {
-	return p.isV3() && p.kit.V3.InComment
-}

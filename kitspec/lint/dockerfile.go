@@ -12,6 +12,7 @@ import (
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
 	dockershell "github.com/moby/buildkit/frontend/dockerfile/shell"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/recipe"
 	"github.com/cursorkit/cursorkit/internal/shell"
 	"github.com/cursorkit/cursorkit/internal/textfile"
@@ -73,8 +74,7 @@ type dockerfileError struct {
 
 // readDockerfile returns neither result for a file that another frontend may understand.
 func readDockerfile(p *pass) (*dockerfile, *dockerfileError) {
-	first := kitspec.Position{Line: 1, Column: 1}
-	start := kitspec.Span{File: p.in.Dockerfile.Path, Start: first, End: first}
+	start := locate.Start(p.in.Dockerfile.Path)
 	if len(p.in.Dockerfile.Data) > textfile.MaxSize {
 		return nil, &dockerfileError{start, textfile.ErrTooLarge.Error()}
 	}
@@ -265,7 +265,7 @@ func (d *dockerfile) place(start, end int) kitspec.Span {
 	if d.inline.IsSet() {
 		return d.inline.Within(min(start, len(d.inline.Value)), min(end, len(d.inline.Value)))
 	}
-	return spanIn(d.file, start, end)
+	return locate.Span(d.file, start, end)
 }
 
 func isCommentLine(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "#") }

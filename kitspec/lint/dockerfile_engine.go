@@ -3,6 +3,7 @@ package lint
 import (
 	"slices"
 
+	"github.com/cursorkit/cursorkit/internal/grammar"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -25,7 +26,7 @@ func checkDockerfileEngine(p *pass) {
 		if !p.isV3() {
 			return
 		}
-		i := slices.IndexFunc(p.kit.V3.Capabilities, func(c kitspec.Capability) bool { return c.Type.Value == kitspec.TypeDockerd })
+		i := slices.IndexFunc(p.kit.V3.Capabilities, func(c kitspec.Capability) bool { return c.Type.Value == grammar.TypeDockerd })
 		if i < 0 {
 			return
 		}

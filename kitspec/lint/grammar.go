@@ -3,6 +3,7 @@ package lint
 import (
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -35,7 +36,7 @@ func locOf(n *yamltext.Node) kitspec.Loc { return kitspec.Loc(n.Ref()) }
 // mayRewrite reports whether a fix may touch a value: it is in a v2 or v3 spec, and
 // its text is neither shared with another place nor made from an argument.
 func (p *pass) mayRewrite(n *yamltext.Node) bool {
-	if p.isV1Spec() || n == nil || n.Aliased || n.Doc() != node(p.kit.Loc).Doc() {
+	if p.isV1Spec() || n == nil || n.Aliased || n.Doc() != locate.Node(p.kit.Loc).Doc() {
 		return false
 	}
 	written := n.Doc().Text[n.Range().Start:n.Range().End]
@@ -50,8 +51,8 @@ func (p *pass) removal(n *yamltext.Node) []yamltext.Edit {
 }
 
 func (p *pass) replacement(t kitspec.Text, value string) []yamltext.Edit {
-	if !p.mayRewrite(node(t.Loc)) {
+	if !p.mayRewrite(locate.Node(t.Loc)) {
 		return nil
 	}
-	return []yamltext.Edit{node(t.Loc).Replace(value)}
+	return []yamltext.Edit{locate.Node(t.Loc).Replace(value)}
 }

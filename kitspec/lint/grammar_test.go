@@ -29,7 +29,7 @@ func TestGrammarAndCredentialFixes(t *testing.T) {
 		}
 		var edits []yamltext.Edit
 		for _, edit := range found[0].Fix.Edits {
-			edits = append(edits, yamltext.Edit{Range: yamltext.Range{Start: edit.Start, End: edit.End}, Text: edit.Text})
+			edits = append(edits, yamltext.Edit{Range: yamltext.Range{Start: edit.Span.Start.Offset, End: edit.Span.End.Offset}, Text: edit.Text})
 		}
 		if got, err := yamltext.Apply(c.spec, edits); err != nil || strings.TrimSpace(got) != strings.TrimSpace(c.want) {
 			t.Errorf("%s\nbecomes\n%s%v", c.spec, got, err)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/shell"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -55,9 +56,9 @@ func (s *step) lists(names ...string) bool {
 // listEdits returns the edits that add names to a hook's env.
 func (s *step) listEdits(names ...string) []yamltext.Edit {
 	if len(s.Env) == 0 {
-		return node(s.Loc).Set([]string{"env"}, "["+strings.Join(names, ", ")+"]")
+		return locate.Node(s.Loc).Set([]string{"env"}, "["+strings.Join(names, ", ")+"]")
 	}
-	return node(s.Loc).Append([]string{"env"}, names...)
+	return locate.Node(s.Loc).Append([]string{"env"}, names...)
 }
 
 func checkHookEnv(p *pass) {
@@ -91,7 +92,7 @@ func checkHookEnv(p *pass) {
 
 // maySet reports whether a script may get a variable other than from its environment.
 func maySet(t *shell.Trace, name string) bool {
-	return slices.ContainsFunc(t.Assigns, func(v shell.Variable) bool { return v.Name == name }) ||
+	return slices.Contains(t.Assigned, name) ||
 		slices.ContainsFunc(t.Commands, func(c *shell.Command) bool {
 			return oneOf(c.Name, ".", "source", "eval", "su", "runuser") || len(c.Wrappers) > 0 && c.IsShell() || c.IsShell() && c.HasFlag('l', "--login")
 		})

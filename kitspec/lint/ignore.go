@@ -6,6 +6,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
@@ -47,7 +48,7 @@ func (p *pass) applyIgnores() {
 		}
 		var root *yamltext.Node
 		if file.Name == p.kit.Path {
-			if root = node(p.kit.Loc); root != nil && p.isInComment() {
+			if root = locate.Node(p.kit.Loc); root != nil && p.isInComment {
 				file = uncommented(file, root.Doc().Text)
 			}
 		}
@@ -91,7 +92,7 @@ func (p *pass) applyDirectives(file *textfile.File, directives []directive) {
 	}
 	silenced := map[string]int{} // how far into each rule's findings the directives have reached
 	for _, d := range directives {
-		found, at := byRule[d.rule], spanIn(file, d.at.Start, d.at.End)
+		found, at := byRule[d.rule], locate.Span(file, d.at.Start, d.at.End)
 		before := func(offset int) int {
 			return sort.Search(len(found), func(i int) bool { return found[i].Span.Start.Offset >= offset })
 		}

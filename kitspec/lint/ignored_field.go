@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/words"
 )
 
@@ -20,7 +21,7 @@ func checkIgnoredFields(p *pass) {
 	k := p.kit
 	if p.isV2Spec() {
 		checkCommandKeys(p)
-		if list := node(k.Environment.Loc).Get("proxyManaged"); len(list.Items()) > 0 {
+		if list := locate.Node(k.Environment.Loc).Get("proxyManaged"); len(list.Items()) > 0 {
 			p.report(locOf(list).Key(), "The variables stay unset. Set proxyManaged: true under each credential's apiKey instead.",
 				"environment.proxyManaged does nothing in v2")
 		}
@@ -31,20 +32,20 @@ func checkIgnoredFields(p *pass) {
 	}
 	for _, c := range k.Credentials {
 		if c.Provider.Value != "" {
-			p.report(c.Provider.Key(), "It stands for no hosts or headers. Delete it.", "provider does nothing").fix(p.removal(node(c.Provider.Loc))...)
+			p.report(c.Provider.Key(), "It stands for no hosts or headers. Delete it.", "provider does nothing").fix(p.removal(locate.Node(c.Provider.Loc))...)
 		}
 		if c.OAuth == nil || c.OAuth.File == nil {
 			continue
 		}
 		if file := c.OAuth.File; file.Template.Value != "" && file.Structure.Value != "" {
-			p.report(file.Template.Key(), "structure wins. Keep one of them.", "template does nothing beside structure").fix(p.removal(node(file.Template.Loc))...)
+			p.report(file.Template.Key(), "structure wins. Keep one of them.", "template does nothing beside structure").fix(p.removal(locate.Node(file.Template.Loc))...)
 		}
 	}
 }
 
 func checkCommandKeys(p *pass) {
 	keys := []string{"default", "interactive"}
-	for _, entry := range node(p.kit.Sandbox.Loc).Get("command").Entries() {
+	for _, entry := range locate.Node(p.kit.Sandbox.Loc).Get("command").Entries() {
 		if key := entry.Key.Value; !slices.Contains(keys, key) {
 			f := p.report(locOf(entry).Key(), cmp.Or(words.Suggest(key, keys), `The keys are "default" and "interactive".`),
 				"sbx ignores %s in sandbox.command", words.Quote(key))

@@ -3,6 +3,7 @@ package lint
 import (
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 )
 
@@ -15,7 +16,7 @@ var ignoredYAML = Rule{
 }
 
 func checkIgnoredYAML(p *pass) {
-	root := node(p.kit.Loc)
+	root := locate.Node(p.kit.Loc)
 	checkNullItems(p, root)
 	file := root.Doc().File
 	for from := 0; ; {
@@ -27,7 +28,7 @@ func checkIgnoredYAML(p *pass) {
 		from = marker + len("---")
 		if rest := file.Text[from:]; rest != "" && strings.ContainsAny(rest[:1], " \t\r\n") && marker > p.kit.Kind.Key().Start.Offset {
 			if holdsYAML(rest) {
-				p.report(spanIn(file, marker, from), "Merge it into the first document, or make it a kit of its own.", "sbx ignores everything after this line")
+				p.report(locate.Span(file, marker, from), "Merge it into the first document, or make it a kit of its own.", "sbx ignores everything after this line")
 			}
 			return
 		}

@@ -52,12 +52,10 @@ type Fix struct {
 	Unsafe bool
 }
 
-// An Edit replaces the text between two offsets, counted as in [kitspec.Position].
+// An Edit replaces a stretch of the spec with Text.
 type Edit struct {
-	Start, End int
-	Text       string
-	// Span is the same stretch, with its lines and columns.
 	Span kitspec.Span
+	Text string
 }
 
 // A File is a file that belongs with a kit.

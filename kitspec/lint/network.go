@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/grammar"
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
 	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
@@ -61,8 +63,8 @@ func (p *pass) refusal(decision netpolicy.Decision) string {
 
 // allowList is where to point at for an entry that is missing.
 func (p *pass) allowList() kitspec.Span {
-	if allow := p.network.allow.entries; len(allow) > 0 && node(allow[0].Loc).Parent.Key != nil {
-		return kitspec.Loc(node(allow[0].Loc).Parent.Ref()).Key()
+	if allow := p.network.allow.entries; len(allow) > 0 && locate.Node(allow[0].Loc).Parent.Key != nil {
+		return kitspec.Loc(locate.Node(allow[0].Loc).Parent.Ref()).Key()
 	}
 	return p.kit.Network.Head()
 }
@@ -83,12 +85,12 @@ func (p *pass) allowEdits(hosts ...string) []yamltext.Edit {
 		items[i] = yamltext.Quote(host)
 	}
 	if !p.isV3() {
-		return node(p.kit.Loc).Append([]string{"permissions", "network", "allow"}, items...)
+		return locate.Node(p.kit.Loc).Append([]string{"permissions", "network", "allow"}, items...)
 	}
-	const policy = kitspec.TypeNetworkPolicy
+	const policy = grammar.TypeNetworkPolicy
 	phase := string(p.network.phase)
 	for _, c := range p.kit.V3.Capabilities {
-		if !oneOf(c.Type.Value, policy, kitspec.TypeNetworkPolicy2) {
+		if !oneOf(c.Type.Value, policy, grammar.TypeNetworkPolicy2) {
 			continue
 		}
 		if entry := entryOf(c.Type.Loc); !isGrouped(entry) {
@@ -96,12 +98,12 @@ func (p *pass) allowEdits(hosts ...string) []yamltext.Edit {
 		}
 		return nil // the group may be left out, or be the wrong one
 	}
-	return node(p.kit.Loc).Append([]string{"capabilities"}, "{type: "+policy+", config: {"+phase+": {allow: ["+strings.Join(items, ", ")+"]}}}")
+	return locate.Node(p.kit.Loc).Append([]string{"capabilities"}, "{type: "+policy+", config: {"+phase+": {allow: ["+strings.Join(items, ", ")+"]}}}")
 }
 
 // editableEntry returns an entry's YAML if a fix may change it, and nil otherwise.
 func (p *pass) editableEntry(entry kitspec.Text) *yamltext.Node {
-	n := node(entry.Loc)
+	n := locate.Node(entry.Loc)
 	if p.isV1Spec() || n == nil || n.Shared() || entryHasArgument(n) || isInHTTPRule(entry) {
 		return nil
 	}
@@ -110,7 +112,7 @@ func (p *pass) editableEntry(entry kitspec.Text) *yamltext.Node {
 
 // isInHTTPRule reports whether a host of network-policy@2 is listed with methods or paths.
 func isInHTTPRule(entry kitspec.Text) bool {
-	n := node(entry.Loc)
+	n := locate.Node(entry.Loc)
 	return n != nil && n.Parent != nil && n.Parent.Key != nil && n.Parent.Key.Value == "hosts"
 }
 

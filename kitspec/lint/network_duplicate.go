@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
 	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
@@ -30,7 +31,7 @@ func checkNetworkDuplicates(p *pass) {
 				continue
 			}
 			// With another value for an argument, the two would differ.
-			if entryHasArgument(node(entry.Loc)) || entryHasArgument(node(earlier)) {
+			if entryHasArgument(locate.Node(entry.Loc)) || entryHasArgument(locate.Node(earlier)) {
 				continue
 			}
 			p.report(entry.Span(), "Delete one of them.", "%s is already listed on line %d", words.Quote(entry.Value), earlier.Span().Start.Line).

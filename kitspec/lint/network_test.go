@@ -39,7 +39,7 @@ func TestNetworkFixes(t *testing.T) {
 		if fix := found[0].Fix; fix != nil {
 			var edits []yamltext.Edit
 			for _, e := range fix.Edits {
-				edits = append(edits, yamltext.Edit{Range: yamltext.Range{Start: e.Start, End: e.End}, Text: e.Text})
+				edits = append(edits, yamltext.Edit{Range: yamltext.Range{Start: e.Span.Start.Offset, End: e.Span.End.Offset}, Text: e.Text})
 			}
 			if got, err := yamltext.Apply(c.before, edits); got != c.after || fix.Unsafe != c.unsafe {
 				t.Errorf("%s\nbecame\n%s\nunsafe: %v, error: %v", c.before, got, fix.Unsafe, err)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
@@ -106,6 +107,6 @@ func (f plainFile) report(p *pass, at kitspec.Span, file string) {
 	}
 	finding := p.report(at, `Give the file mode: "0755".`, "%s is written with mode %s, so it is not executable", file, f.setup.Mode.Value)
 	if !f.setup.Mode.IsSet() {
-		finding.fix(node(f.setup.Loc).Set([]string{"mode"}, `"0755"`)...)
+		finding.fix(locate.Node(f.setup.Loc).Set([]string{"mode"}, `"0755"`)...)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/grammar"
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/secret"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
@@ -29,6 +31,8 @@ type pass struct {
 	scripts  []*step
 	isCursor bool
 	isWhole  bool
+	// isInComment is set if the descriptor is the "# kit:" block of its recipe.
+	isInComment bool
 
 	rule        *Rule
 	findings    []*Finding
@@ -45,17 +49,23 @@ func newPass(in Input) *pass {
 		isWhole: !slices.ContainsFunc(k.Problems, dropsData) && !hasUnchecked(k, "credential", "lifecycle"),
 		files:   map[string]*textfile.File{},
 	}
-	if root := node(k.Loc); root != nil && !p.isInComment() {
-		p.files[k.Path] = root.Doc().File
-	} else {
-		p.open(&File{k.Path, k.Source})
-	}
+	p.openSpec()
 	p.scripts = append(slices.Clip(p.steps), fileScripts(k)...)
 	if p.network = readNetworkFacts(p, kitspec.PhaseRuntime); p.isV3() {
 		p.otherPhase = readNetworkFacts(p, kitspec.PhaseInstall)
 	}
 	p.image = readImageFacts(p)
 	return p
+}
+
+// openSpec keeps the spec as its author wrote it, which for YAML the loader has decoded.
+func (p *pass) openSpec() {
+	k := p.kit
+	if root := locate.Node(k.Loc); root != nil && grammar.IsYAML(k.Path) {
+		p.files[k.Path] = root.Doc().File
+	} else if file := p.open(&File{k.Path, k.Source}); file != nil {
+		_, p.isInComment = grammar.CommentedDescriptor(k.Path, file)
+	}
 }
 
 func dropsData(problem kitspec.Problem) bool {
@@ -65,10 +75,6 @@ func dropsData(problem kitspec.Problem) bool {
 	}
 	return false
 }
-
-// node returns the YAML at a place, or nil. Rules read the model; this is for
-// what the model leaves out, and for fixes.
-func node(at kitspec.Loc) *yamltext.Node { return yamltext.Ref(at).Node() }
 
 func (p *pass) applies(rule *Rule) bool {
 	switch {
@@ -121,7 +127,8 @@ func (f *Finding) fix(edits ...yamltext.Edit) *Finding {
 	if len(edits) > 0 {
 		f.Fix = &Fix{}
 		for _, edit := range edits {
-			f.Fix.Edits = append(f.Fix.Edits, Edit{Start: edit.Start, End: edit.End, Text: edit.Text})
+			at := kitspec.Span{Start: kitspec.Position{Offset: edit.Start}, End: kitspec.Position{Offset: edit.End}}
+			f.Fix.Edits = append(f.Fix.Edits, Edit{at, strings.Clone(edit.Text)})
 		}
 	}
 	return f
@@ -137,7 +144,7 @@ func (f *Finding) fixUnsafe(edits ...yamltext.Edit) *Finding {
 
 // finishFix places each edit, and gives it the line ends of the spec.
 func (p *pass) finishFix(f *Finding) {
-	if p.isInComment() { // a new line would need a "#" of its own
+	if p.isInComment { // a new line would need a "#" of its own
 		f.Fix = nil
 	}
 	fix := f.Fix
@@ -148,7 +155,7 @@ func (p *pass) finishFix(f *Finding) {
 	first, start := spec.Line(1)
 	for i := range fix.Edits {
 		edit := &fix.Edits[i]
-		edit.Span = spanIn(spec, edit.Start, edit.End)
+		edit.Span = locate.Span(spec, edit.Span.Start.Offset, edit.Span.End.Offset)
 		if strings.HasPrefix(spec.Text[start+len(first):], "\r\n") {
 			edit.Text = strings.ReplaceAll(strings.ReplaceAll(edit.Text, "\r\n", "\n"), "\n", "\r\n")
 		}
@@ -165,14 +172,6 @@ func (p *pass) open(f *File) *textfile.File {
 		p.files[f.Path], _ = textfile.Decode(f.Path, f.Data)
 	}
 	return p.files[f.Path]
-}
-
-func spanIn(file *textfile.File, start, end int) kitspec.Span {
-	at := func(offset int) kitspec.Position {
-		line, column := file.Position(offset)
-		return kitspec.Position{Offset: offset, Line: line, Column: column}
-	}
-	return kitspec.Span{File: file.Name, Start: at(start), End: at(end)}
 }
 
 // conceal keeps a secret out of the excerpt of every finding.
@@ -194,7 +193,7 @@ func (p *pass) sourceLine(at kitspec.Span) string {
 			line = line[:from] + strings.Repeat("*", to-from) + line[to:]
 		}
 	}
-	return line
+	return strings.Clone(line) // or a finding would keep the whole file alive
 }
 
 // fileOrder sorts the spec before the files around it.

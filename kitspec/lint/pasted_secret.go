@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/secret"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -82,7 +83,7 @@ func (h *secretHunt) isSentinel(text string) bool {
 
 func (h *secretHunt) searchText(file *textfile.File, accuse bool) {
 	for _, m := range secret.Find(file.Text) {
-		at, text := spanIn(file, m.Start, m.End), file.Text[m.Start:m.End]
+		at, text := locate.Span(file, m.Start, m.End), file.Text[m.Start:m.End]
 		if h.hide(at, text); accuse && !h.isSentinel(text) {
 			h.accuse(at, m.Kind)
 		}
@@ -123,7 +124,7 @@ func (h *secretHunt) searchValues(spec *textfile.File) {
 		first, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
 		if value := strings.Trim(first, "\"'“”‘’:,"); secret.IsValue(strings.TrimSpace(name), value) {
 			start := offset + len(name) + len(":") + strings.Index(rest, value)
-			h.hide(spanIn(spec, start, start+len(value)), value)
+			h.hide(locate.Span(spec, start, start+len(value)), value)
 		}
 		offset += len(line)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/shell"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -90,13 +91,13 @@ func checkPortsIPv6(p *pass) {
 		if p.isV3() { // the family was asked for by name, so only a known clash counts
 			if address == "0.0.0.0" {
 				p.report(port.Family.Span(), "Connections to localhost are reset. Leave family out: the port is then on 127.0.0.1.",
-					"this publishes on ::1, and the server listens only on IPv4").fix(p.removal(node(port.Family.Loc))...)
+					"this publishes on ::1, and the server listens only on IPv4").fix(p.removal(locate.Node(port.Family.Loc))...)
 			}
 			continue
 		}
 		const help = "Connections to localhost are reset. Leave protocol out: the port is then TCP on 127.0.0.1."
 		if address == "0.0.0.0" {
-			p.report(port.Protocol.Span(), help, "tcp also publishes on ::1, and the server listens only on IPv4").fix(node(port.Protocol.Loc).Remove()...)
+			p.report(port.Protocol.Span(), help, "tcp also publishes on ::1, and the server listens only on IPv4").fix(locate.Node(port.Protocol.Loc).Remove()...)
 		} else {
 			p.report(port.Protocol.Span(), "If the server listens only on IPv4, leave protocol out.", "tcp also publishes on ::1").Severity = Note
 		}

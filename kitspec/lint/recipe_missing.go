@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"path"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -17,7 +18,7 @@ var missingRecipe = Rule{
 }
 
 func checkRecipeIsThere(p *pass) {
-	switch named := node(p.kit.Loc).Get("dockerfile"); {
+	switch named := locate.Node(p.kit.Loc).Get("dockerfile"); {
 	case p.kit.V3.Recipe != nil || len(p.kit.V3.Kits) > 0:
 	case !named.IsEmpty() && !fs.ValidPath(path.Clean(named.Value)): // the loader has refused it
 	case !named.IsEmpty():

@@ -118,7 +118,7 @@ func TestEachFixMendsItsBadExample(t *testing.T) {
 			}
 			var edits []yamltext.Edit
 			for _, edit := range found[i].Fix.Edits {
-				edits = append(edits, yamltext.Edit{Range: yamltext.Range{Start: edit.Start, End: edit.End}, Text: edit.Text})
+				edits = append(edits, yamltext.Edit{Range: yamltext.Range{Start: edit.Span.Start.Offset, End: edit.Span.End.Offset}, Text: edit.Text})
 			}
 			fixed, err := yamltext.Apply(completeExample(string(example.Comment)), edits)
 			if err != nil {

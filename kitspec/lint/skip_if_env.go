@@ -1,5 +1,7 @@
 package lint
 
+import "github.com/cursorkit/cursorkit/internal/locate"
+
 var skipIfEnv = Rule{
 	ID: "skip-if-env", Severity: Warning, needs: beforeV3, run: checkSkipIfEnv,
 	Summary: "oauth.skipIfEnv does nothing",
@@ -14,7 +16,7 @@ func checkSkipIfEnv(p *pass) {
 		if !p.isV2Spec() || c.OAuth == nil || len(c.OAuth.SkipIfEnv) == 0 {
 			continue
 		}
-		list := node(c.OAuth.SkipIfEnv[0].Loc).Parent
+		list := locate.Node(c.OAuth.SkipIfEnv[0].Loc).Parent
 		f := p.report(locOf(list).Key(), "A bound API key wins without it. Delete it.", "skipIfEnv does nothing in v2").fix(p.removal(list)...)
 		if c.APIKey != nil && len(c.OAuth.SkipIfEnv) == 1 && c.OAuth.SkipIfEnv[0].Value == c.APIKey.Name.Value {
 			f.Severity = Note

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -31,6 +32,5 @@ func checkSkippedFiles(p *pass) {
 
 // startOfKitFile takes a name relative to the spec.
 func (p *pass) startOfKitFile(name string) kitspec.Span {
-	first := kitspec.Position{Line: 1, Column: 1}
-	return kitspec.Span{File: strings.TrimSuffix(p.kit.Path, path.Base(p.kit.Path)) + name, Start: first, End: first}
+	return locate.Start(strings.TrimSuffix(p.kit.Path, path.Base(p.kit.Path)) + name)
 }

@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/shell"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -138,7 +139,7 @@ func (s *step) splice(r shell.Range, text string) []yamltext.Edit {
 		arg, r = s.script.Argument(r)
 		at = s.Argv[arg].Loc
 	}
-	return node(at).Splice(r.Start, r.End, text)
+	return locate.Node(at).Splice(r.Start, r.End, text)
 }
 
 // span returns where part of the step's script is written.

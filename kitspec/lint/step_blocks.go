@@ -3,6 +3,7 @@ package lint
 import (
 	"slices"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/shell"
 )
 
@@ -24,7 +25,7 @@ func checkBlockingSteps(p *pass) {
 		case i < 0:
 		case s.startup:
 			p.report(s.span(s.Commands[i].Range), "Every later startup step, in any kit, waits for it. Set background: true.", "this command does not end").
-				fix(node(s.Loc).Set([]string{"background"}, "true")...)
+				fix(locate.Node(s.Loc).Set([]string{"background"}, "true")...)
 		case s.Commands[i].Endless || isKnownToRunOn(s.Commands[i]):
 			p.report(s.span(s.Commands[i].Range), "The sandbox is never ready. Make it a startup step with background: true.", "this command does not end")
 		}

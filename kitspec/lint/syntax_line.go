@@ -5,6 +5,7 @@ import (
 
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 )
@@ -28,7 +29,7 @@ func checkSyntaxLine(p *pass) {
 		return
 	}
 	start := len(file.Text) - len(text)
-	f := p.report(spanIn(file, start, start+strings.IndexAny(text+"\n", "\r\n")), "Make the first line: "+frontendLine,
+	f := p.report(locate.Span(file, start, start+strings.IndexAny(text+"\n", "\r\n")), "Make the first line: "+frontendLine,
 		"docker buildx build will read this descriptor as a Dockerfile")
 	if !found && !strings.Contains(text, "syntax=") {
 		f.fix(yamltext.Edit{Range: yamltext.Range{Start: start, End: start}, Text: frontendLine + "\n"})

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/grammar"
 	"github.com/cursorkit/cursorkit/internal/words"
-	"github.com/cursorkit/cursorkit/kitspec"
 )
 
 var unknownCapability = Rule{
@@ -40,7 +40,7 @@ func meantCapability(typed string) string {
 	if namespace != sandboxCapability && words.Nearest(namespace, []string{sandboxCapability}) == "" {
 		return ""
 	}
-	known := kitspec.KnownTypes()
+	known := grammar.KnownTypes()
 	names := make([]string, len(known))
 	for i, full := range known {
 		names[i], _, _ = strings.Cut(path.Base(full), "@")

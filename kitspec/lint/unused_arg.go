@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -16,7 +17,7 @@ var unusedArg = Rule{
 	Good:    "args:\n  channel: {default: stable}\nenvironment:\n  variables:\n    CHANNEL: ${{ kit.args.channel }}",
 }
 
-func isBuildSecret(arg kitspec.Arg) bool { return node(arg.Loc).Get("buildSecret") != nil }
+func isBuildSecret(arg kitspec.Arg) bool { return locate.Node(arg.Loc).Get("buildSecret") != nil }
 
 func checkUnusedArgs(p *pass) {
 	// A mistyped reference is the likelier cause, and is reported.

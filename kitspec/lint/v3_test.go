@@ -150,7 +150,7 @@ func TestFixesEditTheRightPartOfADescriptor(t *testing.T) {
 		}
 		var edits []yamltext.Edit
 		for _, edit := range found[0].Fix.Edits {
-			edits = append(edits, yamltext.Edit{Range: yamltext.Range{Start: edit.Start, End: edit.End}, Text: edit.Text})
+			edits = append(edits, yamltext.Edit{Range: yamltext.Range{Start: edit.Span.Start.Offset, End: edit.Span.End.Offset}, Text: edit.Text})
 		}
 		got, err := yamltext.Apply(head+c.spec, edits)
 		if in, _ := loadExample(t, got); err != nil || !strings.Contains(got, c.want) || in.Kit.Err() != nil {

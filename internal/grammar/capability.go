@@ -1,0 +1,28 @@
+// Package grammar holds facts about kits that the loader shares with the rules
+// and with migrate, and that the library does not promise to keep.
+package grammar
+
+// The types of capability whose config is checked.
+const (
+	TypeNetworkPolicy  = "com.docker.sandbox/network-policy@1"
+	TypeNetworkPolicy2 = "com.docker.sandbox/network-policy@2"
+	TypeCredential     = "com.docker.sandbox/credential@1"
+	TypeLifecycle      = "com.docker.sandbox/lifecycle@1"
+	TypeAgentContext   = "com.docker.sandbox/agent-context@1"
+	TypeAgentContext2  = "com.docker.sandbox/agent-context@2"
+	TypePort           = "com.docker.sandbox/port@1"
+	TypeVolume         = "com.docker.sandbox/volume@1"
+	TypeResources      = "com.docker.sandbox/resources@1"
+	TypePrivileged     = "com.docker.sandbox/privileged@1"
+	TypeSbx            = "com.docker.sandbox/sbx@1"
+	TypeDockerd        = "com.docker.sandbox/dockerd@1"
+	TypeAgentSessions  = "com.docker.sandbox/agent-sessions@1"
+)
+
+// KnownTypes returns the types of capability whose config is checked.
+func KnownTypes() []string {
+	return []string{
+		TypeNetworkPolicy, TypeNetworkPolicy2, TypeCredential, TypeLifecycle, TypeAgentContext, TypeAgentContext2,
+		TypePort, TypeVolume, TypeResources, TypePrivileged, TypeSbx, TypeDockerd, TypeAgentSessions,
+	}
+}

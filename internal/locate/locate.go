@@ -1,0 +1,25 @@
+// Package locate goes between the model's places and the files behind them,
+// which the library keeps to itself.
+package locate
+
+import (
+	"github.com/cursorkit/cursorkit/internal/textfile"
+	"github.com/cursorkit/cursorkit/internal/yamltext"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+// Node returns the YAML at a place, or nil. It is for edits, and for what the model leaves out.
+func Node(at kitspec.Loc) *yamltext.Node { return yamltext.Ref(at).Node() }
+
+// Span returns the stretch of a file between two offsets.
+func Span(file *textfile.File, start, end int) kitspec.Span {
+	at := func(offset int) (p kitspec.Position) {
+		p.Offset = offset
+		p.Line, p.Column = file.Position(offset)
+		return p
+	}
+	return kitspec.Span{File: file.Name, Start: at(start), End: at(end)}
+}
+
+// Start returns the place for what is said of a whole file.
+func Start(name string) kitspec.Span { return Span(&textfile.File{Name: name}, 0, 0) }
