@@ -11,44 +11,6 @@ import (
 	"github.com/cursorkit/cursorkit/internal/shell"
 )
 
-// Kind says how a command comes to contact a host.
-type Kind uint8
-
-// The kinds of contact.
-const (
-	// Named: the script or a setting names the host.
-	Named Kind = iota
-	// Implied: the tool goes there by default.
-	Implied
-	// Onward: a redirect or a downloaded installer leads there.
-	Onward
-	// AptSource: apt refreshes it, and fails as a whole if it cannot.
-	AptSource
-)
-
-// A Contact is a connection that a command makes.
-type Contact struct {
-	Host string
-	Port int
-	// Under, if not 0, says that Host is only a vendor's domain, and how many
-	// hosts under it are needed. Which they are depends on the tool's settings.
-	Under int
-	Kind  Kind
-	// Optional marks a host that only some versions or runs need.
-	Optional bool
-	// Or is a host, or a domain if Under is set, that may serve in Host's place.
-	Or string
-	// Via is the host that leads to an Onward one.
-	Via string
-	// URL is what curl or wget downloads, for the host that it names.
-	URL string
-	// Tool is the program, as a message would name it.
-	Tool    string
-	Command *shell.Command
-	// Range is the address if the command has one, and else the command.
-	shell.Range
-}
-
 // A Base is the kind of image that scripts run in.
 type Base uint8
 
@@ -160,31 +122,6 @@ func (s *Sandbox) followAs(name string, args []shell.Word) {
 	}
 }
 
-// AddFile tells the sandbox of a file that is there for the scripts to come.
-// Content may have Unknown parts.
-func (s *Sandbox) AddFile(path, content string, appended bool) {
-	if strings.HasPrefix(path, aptSourcesPath) {
-		s.addAptFile(path, content, appended)
-		return
-	}
-	for _, file := range [...][2]string{
-		{"pip.conf", "pip"}, {"uv.toml", "pip"}, {"npmrc", "npm"}, {".yarnrc", "npm"}, {"bunfig.toml", "npm"}, {".cargo/config", "cargo"},
-		{"gemrc", "gem"}, {"condarc", "conda"}, {"go/env", "go"}, {"apk/repositories", "apk"}, {".ssh/config", "ssh"}, {"ssh_config", "ssh"},
-		{"daemon.json", "docker"},
-	} {
-		if strings.Contains(path, file[0]) && (file[1] == "ssh" || strings.Contains(content, "://") || strings.Contains(content, shell.Unknown)) {
-			s.configure(file[1], shell.Unknown)
-		}
-	}
-}
-
-func (s *Sandbox) configure(manager, address string) {
-	if s.configured == nil {
-		s.configured = map[string]string{}
-	}
-	s.configured[manager] = address
-}
-
 // add fills in what the running command knows.
 func (s *Sandbox) add(c Contact) {
 	if c.Command, c.Tool = s.command, s.tool; c.Range == (shell.Range{}) {
@@ -207,47 +144,6 @@ func (s *Sandbox) optionalSince(mark int) {
 	for i := range s.contacts[mark:] {
 		s.contacts[mark+i].Optional = true
 	}
-}
-
-// usesOwnIndex adds the index that a manager is told to use, by an option, a
-// variable, an earlier command or the user, and reports whether there is one.
-func (s *Sandbox) usesOwnIndex(manager string, options []shell.Word, variables ...string) bool {
-	if len(options) > 0 {
-		s.named(options[len(options)-1])
-		return true
-	}
-	for _, name := range variables {
-		if value, set := s.command.Var(name); set && value.Text != "" {
-			s.namedList(value.Text)
-			return true
-		}
-		if s.image == nil {
-			continue
-		}
-		if value, set := s.image(name); set {
-			s.namedList(value)
-			return true
-		}
-	}
-	if address, set := s.configured[manager]; set {
-		s.namedList(address)
-		return true
-	}
-	for _, host := range s.registries[manager] {
-		if !strings.Contains(host, "://") {
-			host = "https://" + host
-		}
-		s.namedList(host)
-	}
-	return len(s.registries[manager]) > 0
-}
-
-// namedList adds the first of a list of addresses. The rest are fallbacks.
-func (s *Sandbox) namedList(list string) {
-	if end := strings.IndexAny(list, ",| "); end >= 0 {
-		list = list[:end]
-	}
-	s.named(shell.Word{Text: list})
 }
 
 // subcommand returns the first two operands, and all those after the first.
