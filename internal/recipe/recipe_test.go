@@ -122,6 +122,16 @@ func TestComposedImagesMustAgreeOnVariables(t *testing.T) {
 	}
 }
 
+func TestARecipeIsParsedOnce(t *testing.T) {
+	kit := filled(t, "a.yaml", header, "a.dockerfile", dockerfile)
+	if allocs := testing.AllocsPerRun(1, func() { _, _ = ParseOnce(kit, dockerfile) }); allocs > 0 {
+		t.Errorf("it was parsed again: %v allocations", allocs)
+	}
+	if other, err := ParseOnce(kit, "FROM a"); err != nil || len(other.Stages) != 1 {
+		t.Errorf("other text gives %d stages, %v", len(other.Stages), err)
+	}
+}
+
 func FuzzFill(f *testing.F) {
 	f.Add(dockerfile)
 	f.Add("FROM a\nENV A b\\\n c\rCMD\nENTRYPOINT[]")

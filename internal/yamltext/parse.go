@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"go.yaml.in/yaml/v3"
 
@@ -31,6 +32,8 @@ type Doc struct {
 	// Duplicates holds each key that repeats an earlier one in its mapping.
 	// The tree keeps the earlier entry.
 	Duplicates []*Node
+	// Companion keeps what another package has parsed from a file that goes with this one.
+	Companion atomic.Value
 
 	anchors   map[*yaml.Node]bool  // those that an alias refers to
 	aliases   []*Node              // as written, without those reached through another
