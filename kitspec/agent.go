@@ -14,6 +14,7 @@ type AgentError struct {
 	Command string
 }
 
+// Error names the command that works.
 func (e *AgentError) Error() string {
 	return fmt.Sprintf("the agent name must be %q, not %q: run %s", e.Want, e.Given, e.Command)
 }

@@ -42,7 +42,8 @@ func decodeArgs(at Loc) []Arg {
 	return args
 }
 
-// TakesArg reports whether a key of [Options.Args] reaches the kit.
+// TakesArg reports whether a key of [Options.Args] reaches the kit. A key that
+// no kit of a sandbox takes is probably misspelt.
 func (k *Kit) TakesArg(key string) bool {
 	name := strings.TrimPrefix(key, k.Name.Value+".")
 	return slices.ContainsFunc(k.Args, func(arg Arg) bool { return arg.Name == name })

@@ -7,6 +7,7 @@ type Credential struct {
 	Service, Description Text
 	// Provider is accepted by sbx and does nothing.
 	Provider Text
+	// Required is true in v3 unless the capability is optional.
 	Required Field[bool]
 	// Phases says when a v3 credential applies. It is nil before v3, where that is always.
 	Phases []Phase

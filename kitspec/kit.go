@@ -26,11 +26,13 @@ type Kit struct {
 	Version, DisplayName, Description, SourceURL Text
 	Licenses, Locked, Mixins                     []Text
 
-	// Extends names the sandbox kit that this one inherits from.
+	// Extends names the sandbox kit that this one inherits from. It is not in
+	// v3, and nor are Locked, Mixins and RequiresAgent.
 	Extends Text
 	// RequiresAgent names the only sandbox kit that this mixin works with.
 	RequiresAgent Text
-	Privileged    Field[bool]
+	// Privileged is also true of a v3 kit that asks for a Docker engine.
+	Privileged Field[bool]
 
 	Args         []Arg
 	Sandbox      Sandbox
@@ -46,13 +48,14 @@ type Kit struct {
 	V3 *V3
 
 	// Files is the files/ tree in the order sbx copies it: home, then
-	// workspace, each depth first by name.
+	// workspace, each depth first by name. A v3 kit has none.
 	Files []File
 	// SkippedFiles holds what is under files/ but never reaches the sandbox.
 	SkippedFiles []string
 }
 
-// Sandbox is the container of a sandbox kit.
+// Sandbox is the container of a sandbox kit. In v3 the recipe gives Image,
+// Entrypoint and Command. [Load] does not parse it, and leaves them unset.
 type Sandbox struct {
 	Loc
 	Image Text
@@ -68,7 +71,7 @@ type Sandbox struct {
 	Memory, GPU Text
 }
 
-// Build says how a kit's image is built.
+// Build says how a kit's image is built. A v3 kit has a [Recipe] instead.
 type Build struct {
 	Loc
 	// Context is relative to the spec, and Dockerfile to Context.
@@ -86,7 +89,8 @@ type Instructions struct {
 	Directory, ContentFile Text
 }
 
-// Network lists the hosts that a kit allows and denies.
+// Network lists the hosts that a kit allows and denies. A host that v3 allows
+// for some requests is in Allow, and one that it denies for some is not in Deny.
 type Network struct {
 	Loc
 	Allow, Deny []Text
@@ -112,7 +116,8 @@ func (n Network) During(phase Phase) Network {
 	return n
 }
 
-// Environment is the sandbox's environment.
+// Environment is the sandbox's environment. [Load] leaves it empty in v3, where
+// it comes from the recipe and from each [Arg] that has Env.
 type Environment struct {
 	Loc
 	Variables []Variable
@@ -134,8 +139,8 @@ func (e Environment) Lookup(name string) Text {
 	return Text{Loc: e.get("variables").get(name)}
 }
 
-// Setup is what sbx does in the sandbox. The order is files/home, Install,
-// Files, Startup, files/workspace.
+// Setup is what sbx does in the sandbox: in v3, the lifecycle capability. Before
+// v3 the order is files/home, Install, Files, Startup, files/workspace.
 type Setup struct {
 	Loc
 	Install, Startup []Step

@@ -49,6 +49,7 @@ func (p Problem) String() string { return p.Span.String() + ": " + p.Message }
 // An InvalidError lists why sbx refuses a kit.
 type InvalidError struct{ Problems []Problem }
 
+// Error returns a line for each problem.
 func (e *InvalidError) Error() string {
 	lines := make([]string, len(e.Problems))
 	for i, p := range e.Problems {

@@ -2,6 +2,9 @@ package kitspec
 
 // V3 holds what only a v3 descriptor says. Whatever v2 can say too is in the
 // other fields of the [Kit].
+//
+// Version 3 is a draft, and this type follows it: which descriptors load, and
+// what these fields hold, may change as the draft does.
 type V3 struct {
 	Author, IconURL                           Text
 	Provides, Requires, Integrates, Conflicts []Text
@@ -27,7 +30,7 @@ type Capability struct {
 	Optional Field[bool]
 	// Config is the entry's config as JSON.
 	Config Text
-	// Known reports whether Config was checked.
+	// Known reports whether cursorkit knows Type, and so has checked Config.
 	Known bool
 }
 

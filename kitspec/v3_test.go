@@ -120,6 +120,14 @@ func TestV3Verdicts(t *testing.T) {
 	// Each body follows mixinV3. It has no problem, or one that holds the given text.
 	for _, c := range [][2]string{
 		{entries("agent-context@1 {contentFile: docs/kit.yaml}"), "own source"},
+		// These look wrong, and Docker's validator accepts them.
+		{"provides: [a@1, a@2]", ""},
+		{"args: {a: {description: neither default nor required}}", ""},
+		{"args: {a: {default: x, env: A}, b: {default: z, env: A}}", ""},
+		{entries("credential@1 {service: a, phase: runtime, oauth: {}}"), ""},
+		{entries("network-policy@1"), ""},
+		{entries("network-policy@2"), ""},
+
 		{"name: a", "named by its file"},
 		{"sourceURL: a", "Write sourceUrl"},
 		{"permissions: {network: {}}", "network-policy@1"},
@@ -208,6 +216,12 @@ func TestV3Verdicts(t *testing.T) {
 		if k.V3 == nil || len(got) != min(len(c[1]), 1) || !strings.Contains(strings.Join(got, ""), c[1]) {
 			t.Errorf("%.200s\ngot %q, want %q", c[0], got, c[1])
 		}
+	}
+}
+
+func TestV3TakesAnUnquotedVersion(t *testing.T) {
+	if k := mustLoad(t, specFS("schemaVersion: 3\nkind: mixin"), nil); k.V3 == nil || k.Err() != nil {
+		t.Error(k.Err())
 	}
 }
 

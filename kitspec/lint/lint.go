@@ -74,6 +74,7 @@ type Input struct {
 	Agent string
 	// Dir is the name of the directory that the kit's author keeps it in, if known.
 	Dir string
+	// README has its "sbx run" commands checked.
 	// Dockerfile builds the kit's image. A v3 kit has its own recipe instead.
 	README, Dockerfile *File
 	// With holds the kits that share its sandbox, in the order of --kit, and

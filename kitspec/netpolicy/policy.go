@@ -28,6 +28,7 @@ func ParseTarget(text string) (Target, error) {
 	return Target{Host: p.name, Port: cmp.Or(p.port, 443)}, nil
 }
 
+// String returns HOST:PORT.
 func (t Target) String() string { return joinPort(t.Host, t.Port) }
 
 // A Verdict is what a policy says about a target.
@@ -41,6 +42,7 @@ const (
 	Denied
 )
 
+// String returns allowed, denied or unlisted.
 func (v Verdict) String() string {
 	switch v {
 	case Allowed:
