@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 
@@ -23,15 +22,6 @@ import (
 	"github.com/cursorkit/cursorkit/internal/proc"
 	"github.com/cursorkit/cursorkit/internal/testrig"
 )
-
-// buildStatic makes a binary that runs in the base image, which has no C library.
-var buildStatic = sync.OnceValues(func() (string, error) {
-	if err := build(); err != nil || os.Getenv("CGO_ENABLED") == "0" {
-		return filepath.Join(binDir, "cursorkit"), err
-	}
-	static := filepath.Join(binDir, "cursorkit-static")
-	return static, proc.Cmd{Name: "go", Args: []string{"build", "-o", static, "./cmd/cursorkit"}, Dir: root, Env: []string{"CGO_ENABLED=0"}}.Run(context.Background())
-})
 
 // A kitBench is an engine of the test's own, and a base image in a registry.
 type kitBench struct {
@@ -50,8 +40,9 @@ func newKitBench(t *testing.T, engine string) kitBench {
 	} else {
 		b.env = append(b.env, testrig.Containers(t, reg)...)
 	}
-	var err error
-	if b.program, err = buildStatic(); err != nil {
+	b.program = filepath.Join(binDir, "cursorkit")
+	err := build()
+	if err != nil {
 		t.Fatal(err)
 	}
 	if b.temp, err = os.MkdirTemp("", "kit"); err != nil { //nolint:usetesting // a socket's path has to be short

@@ -3,10 +3,8 @@
 package e2e
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,16 +30,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-var build = sync.OnceValue(func() error {
-	// go test caches a result until a directory that the test read changes, and cannot see a
-	// child process reading.
-	for _, dir := range []string{"cmd", "examples", "images", "internal", "kits", "kitspec", "schema"} {
-		if err := filepath.WalkDir(filepath.Join(root, dir), func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
-			return err
-		}
-	}
-	return proc.Cmd{Name: "go", Args: []string{"build", "-o", binDir, "./cmd/cursorkit"}, Dir: root}.Run(context.Background())
-})
+var build = sync.OnceValue(func() error { return testrig.BuildCursorkit(root, binDir) })
 
 // cursorkit runs the binary at the top of the repository, with no login or engine but those in env.
 func cursorkit(t *testing.T, env []string, args ...string) (string, error) {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +17,6 @@ import (
 	"github.com/cursorkit/cursorkit/internal/testrig"
 	"github.com/cursorkit/cursorkit/internal/testrig/seeded"
 	"github.com/cursorkit/cursorkit/internal/testrig/standin"
-	"github.com/cursorkit/cursorkit/internal/words"
 )
 
 // A standIn is a script's own cursor-agent.
@@ -91,44 +89,6 @@ func runAdvice(ts *testscript.TestScript, _ standIn, args []string) {
 		return
 	}
 	ts.Check(ts.Exec("sh", "-c", strings.Split(advice.Error(), "\n")[1]))
-}
-
-func TestSplitWords(t *testing.T) {
-	for line, want := range map[string][]string{
-		` node  agent.js --acp `:      {"node", "agent.js", "--acp"},
-		`"my agent" a\ b '' 'x"$y'`:   {"my agent", "a b", "", `x"$y`},
-		`a "b\"\n\$" c\\d *.js {a,b}`: {"a", `b"\n$`, `c\d`, "*.js", "{a,b}"},
-		`~/bin/a '~/b' c~/`:           {"/home/me/bin/a", "~/b", "c~/"},
-		`a | b`:                       nil,
-		`a; b`:                        nil,
-		`a > b`:                       nil,
-		`a "b`:                        nil,
-		`a $HOME`:                     nil,
-		`a "$(id)"`:                   nil,
-		"a `id`":                      nil,
-	} {
-		if got, err := splitWords(line, "/home/me"); !slices.Equal(got, want) || (err != nil) != (want == nil) {
-			t.Errorf("%s gives %q, %v; want %q", line, got, err, want)
-		}
-	}
-}
-
-func TestSplitWordsUndoesQuoting(t *testing.T) {
-	seeded.Check(t, func(t *rapid.T) {
-		argv := rapid.SliceOfN(rapid.StringOf(rapid.RuneFrom([]rune("ab é\n'\"\\$`~/#*;="))), 1, 4).Draw(t, "argv")
-		if got, err := splitWords(words.Shell(argv), "/home/me"); err != nil || !slices.Equal(got, argv) {
-			t.Fatalf("%s gives %q, %v", words.Shell(argv), got, err)
-		}
-	})
-}
-
-func FuzzSplitWords(f *testing.F) {
-	f.Add(`~/a "b\"" 'c' d\ e $f`)
-	f.Fuzz(func(t *testing.T, line string) {
-		if argv, err := splitWords(line, "/home/me"); err != nil && argv != nil || len(argv) > len(line) {
-			t.Errorf("%q gives %q, %v", line, argv, err)
-		}
-	})
 }
 
 func TestTextCannotCloseItsFence(t *testing.T) {

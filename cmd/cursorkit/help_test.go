@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/urfave/cli/v2"
+	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/cursorkit/cursorkit/internal/report"
@@ -85,7 +86,7 @@ func TestHelpExamplesParse(t *testing.T) {
 			if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 && call.Args[0].Lit() == "cursorkit" {
 				var args []string
 				for _, word := range call.Args {
-					text, _ := unquoted(word.Parts, false)
+					text, _ := expand.Literal(nil, word)
 					args = append(args, text)
 				}
 				shown = strings.HasPrefix(commandReached(t, args), command.HelpName) || shown

@@ -3,8 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -13,7 +11,6 @@ import (
 	"github.com/cursorkit/cursorkit/internal/kitcheck"
 	"github.com/cursorkit/cursorkit/internal/report"
 	"github.com/cursorkit/cursorkit/internal/source"
-	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
 	"github.com/cursorkit/cursorkit/kitspec/lint"
 )
@@ -146,55 +143,6 @@ func newLinter(c *cli.Context) (l *linter, err error) {
 	return l, err
 }
 
-// discover leaves out the kits that the settings exclude, unless they are named.
-func (l *linter) discover() ([]string, error) {
-	paths := l.takeSandboxFiles(l.c.Args().Slice())
-	if len(paths) == 0 && len(l.sandboxFiles) > 0 && !l.c.Bool("changed-files") {
-		return nil, nil
-	}
-	if l.c.Bool("changed-files") {
-		if changes := kitcheck.NewChanges(l.c.Args().Slice()); !changes.Has(l.settings.Path) {
-			l.changes = &changes
-		}
-		paths = nil
-	}
-	refs, err := source.DiscoverAll(paths)
-	if err != nil {
-		return nil, err
-	}
-	named := map[string]bool{}
-	for _, path := range paths {
-		named[path], named[filepath.Clean(path)] = true, true
-	}
-	refs = slices.DeleteFunc(refs, func(ref string) bool {
-		if named[ref] || !l.settings.Excludes(ref) {
-			return false
-		}
-		// A descriptor is named by its directory too.
-		info, err := os.Stat(ref)
-		return err != nil || info.IsDir() || !named[filepath.Dir(ref)]
-	})
-	if len(refs) == 0 && l.changes == nil {
-		return nil, errors.New("no kit is left to lint: " + l.settings.Path + " excludes every one that was found")
-	}
-	return refs, nil
-}
-
-// takeSandboxFiles returns the other paths.
-func (l *linter) takeSandboxFiles(paths []string) (others []string) {
-	for _, path := range paths {
-		switch info, err := os.Stat(path); {
-		case !kitcheck.IsSandboxFile(path) || err != nil || info.IsDir():
-			others = append(others, path)
-		case l.c.Bool("changed-files") && filepath.Base(filepath.Dir(path)) != ".cursor":
-			// Nobody named it, and other programs have files of this name.
-		case !slices.Contains(l.sandboxFiles, filepath.Clean(path)):
-			l.sandboxFiles = append(l.sandboxFiles, filepath.Clean(path))
-		}
-	}
-	return others
-}
-
 // lintRef does not fail, so that a kit that cannot be opened does not stop the others.
 func (l *linter) lintRef(ref string) (all []linted) {
 	opened, err := source.Open(l.c.Context, l.loader.client, ref)
@@ -215,29 +163,6 @@ func (l *linter) lintRef(ref string) (all []linted) {
 	return all
 }
 
-// dropShared leaves one of each finding about a file, such as a README, that
-// the kits of one directory share.
-func dropShared(all []linted) {
-	if !slices.ContainsFunc(all, func(kit linted) bool { return kit.v3 }) {
-		return
-	}
-	type identity struct {
-		kit, rule, message string
-		span               kitspec.Span
-	}
-	owners := map[identity]int{}
-	for i := range all {
-		all[i].findings = slices.DeleteFunc(all[i].findings, func(f lint.Finding) bool {
-			id := identity{f.Kit, f.Rule, f.Message, f.Span}
-			owner, seen := owners[id]
-			if !seen && !f.Ignored {
-				owners[id] = i
-			}
-			return seen && owner != i
-		})
-	}
-}
-
 func (l *linter) lintOne(src *source.Source, kit *kitspec.Kit, out *linted) error {
 	with, err := l.companions.besides(l.loader, src, kit)
 	if err != nil {
@@ -249,55 +174,4 @@ func (l *linter) lintOne(src *source.Source, kit *kitspec.Kit, out *linted) erro
 	}
 	out.findings = kitcheck.Lint(src, kit, opts)
 	return nil
-}
-
-func (l *linter) print(kits int, findings []lint.Finding, failed bool) (err error) {
-	w, notes := l.c.App.Writer, l.c.Bool("notes")
-	if l.fix.preview {
-		w = l.c.App.ErrWriter
-	}
-	switch l.format {
-	case "json":
-		return report.JSON(w, struct {
-			Kits     int                  `json:"kits"`
-			Findings []report.JSONFinding `json:"findings"`
-		}{kits, report.JSONFindings(findings)})
-	case "sarif":
-		return report.SARIF(w, findings, version(), repositoryPaths())
-	case "github":
-		err = report.GitHub(w, findings, notes, repositoryPaths())
-	default:
-		err = report.Findings(w, findings, notes)
-	}
-	if kits+len(l.sandboxFiles) == 0 && failed { // "no findings" would read as a pass
-		return err
-	}
-	tally, hint := report.Count(findings), ""
-	if tally.Notes > 0 && !notes {
-		hint = " (--notes lists them)"
-	}
-	checked := words.Count(kits, "kit")
-	if files := words.Count(len(l.sandboxFiles), "sandbox file"); kits == 0 && len(l.sandboxFiles) > 0 {
-		checked = files
-	} else if len(l.sandboxFiles) > 0 {
-		checked += " and " + files
-	}
-	tell(l.c, "%s: %s%s", checked, tally, hint)
-	return err
-}
-
-// repositoryPaths names files from the repository's root, as code hosts expect.
-func repositoryPaths() report.Locator {
-	workDir, _ := os.Getwd()
-	root := config.RepositoryRoot(workDir)
-	return func(file string) string {
-		if _, err := os.Lstat(file); err != nil {
-			return file // in a kit that is not local
-		}
-		abs, _ := filepath.Abs(file)
-		if relative, err := filepath.Rel(root, abs); err == nil {
-			return filepath.ToSlash(relative)
-		}
-		return file
-	}
 }

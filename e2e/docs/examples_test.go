@@ -7,7 +7,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -75,12 +74,8 @@ func isExample(block Block) bool {
 
 // buildPrograms returns a directory with cursorkit, and the example kit's program for each platform.
 func buildPrograms(t *testing.T) string {
-	// Reading the sources ties go test's cached result to them.
-	for _, dir := range []string{"cmd", "internal", "kitspec", "schema"} {
-		check(t, fs.WalkDir(os.DirFS(root), dir, func(_ string, _ fs.DirEntry, err error) error { return err }))
-	}
 	bin := t.TempDir()
-	testrig.Run(t, []string{"CGO_ENABLED=0"}, "go", "build", "-C", root, "-o", bin, "./cmd/cursorkit")
+	check(t, testrig.BuildCursorkit(root, bin))
 	for _, arch := range []string{"amd64", "arm64"} {
 		testrig.Run(t, []string{"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + arch}, "go", "build", "-C", root,
 			"-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", filepath.Join(bin, "hello", "hello-"+arch), "./examples/hello")

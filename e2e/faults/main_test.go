@@ -3,8 +3,6 @@
 package faults
 
 import (
-	"context"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -30,15 +28,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-var build = sync.OnceValue(func() error {
-	// Reading the sources ties go test's cached result to them.
-	for _, dir := range []string{"cmd", "internal"} {
-		if err := fs.WalkDir(os.DirFS(filepath.Join(root, dir)), ".", func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
-			return err
-		}
-	}
-	return proc.Cmd{Name: "go", Args: []string{"build", "-o", binDir, "./cmd/cursorkit"}, Dir: root}.Run(context.Background())
-})
+var build = sync.OnceValue(func() error { return testrig.BuildCursorkit(root, binDir) })
 
 // cursorkit runs the binary in dir with an empty cache, and with no login but those in env.
 // It returns all that was printed.

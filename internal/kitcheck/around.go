@@ -59,11 +59,7 @@ func dockerfilePath(src *source.Source, kit *kitspec.Kit) string {
 	if kit.Kind.Value != kitspec.KindSandbox || kit.V3 != nil {
 		return ""
 	}
-	var declared *source.Build
-	if build := kit.Sandbox.Build; build != nil {
-		declared = &source.Build{Dockerfile: build.Dockerfile.Value, Context: build.Context.Value}
-	}
-	found, _ := src.FindBuild(kit.Name.Value, declared) // sbx ignores sandbox.build, and build reports a wrong one
+	found, _ := src.FindBuild(kit) // sbx ignores sandbox.build, and build reports a wrong one
 	return found.Dockerfile
 }
 

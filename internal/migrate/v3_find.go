@@ -15,11 +15,7 @@ func FindDockerfile(src *source.Source, kit *kitspec.Kit) (*Dockerfile, error) {
 	if kit.Kind.Value != kitspec.KindSandbox {
 		return nil, nil
 	}
-	var declared *source.Build
-	if build := kit.Sandbox.Build; build != nil {
-		declared = &source.Build{Dockerfile: build.Dockerfile.Value, Context: build.Context.Value}
-	}
-	found, err := src.FindBuild(kit.Name.Value, declared)
+	found, err := src.FindBuild(kit)
 	if err != nil || found.Dockerfile == "" {
 		return nil, err
 	}

@@ -91,16 +91,22 @@ func (c *converter) installEntries(runtime []entry, atInstall []bool) (install [
 		return runtime
 	}
 	goesOut := slices.ContainsFunc(c.installHooks(), func(h *hook) bool { return len(h.contacts) > 0 })
-	var withheld []string
+	var withheld, written []string
+	var patterns []netpolicy.Pattern
+	for i, credential := range c.kit.Credentials {
+		if !atInstall[i] {
+			continue
+		}
+		for _, host := range hostsOf(credential) {
+			written = append(written, c.hostAsWritten(host))
+			if pattern, err := grammar.CredentialHost(host.Value); err == nil {
+				patterns = append(patterns, pattern)
+			}
+		}
+	}
 	for _, e := range runtime {
 		needed := c.isContacted(e.pattern) || goesOut && strings.Contains(e.text, "${{")
-		for i, credential := range c.kit.Credentials {
-			needed = needed || atInstall[i] && slices.ContainsFunc(hostsOf(credential), func(host kitspec.Text) bool {
-				pattern, err := grammar.CredentialHost(host.Value)
-				return c.spells(host)(e) || err == nil && e.pattern.Covers(pattern)
-			})
-		}
-		if needed {
+		if needed || slices.ContainsFunc(written, spellingsOf(e).allows) || slices.ContainsFunc(patterns, e.pattern.Covers) {
 			install = append(install, e)
 		} else {
 			withheld = append(withheld, e.text)

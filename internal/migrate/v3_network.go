@@ -39,12 +39,12 @@ func (c *converter) entries(list []kitspec.Text) []entry {
 func (c *converter) network() (atInstall []bool) {
 	network := locate.Node(c.kit.Network.Loc)
 	allow, deny := c.entries(c.kit.Network.Allow), c.entries(c.kit.Network.Deny)
-	runtime := slices.Clone(allow)
+	runtime, spelt := slices.Clone(allow), spellingsOf(allow...)
 	for _, credential := range c.kit.Credentials {
 		atInstall = append(atInstall, c.isUsedAtInstall(credential))
 		for _, rule := range injects(credential) {
-			if !slices.ContainsFunc(runtime, c.spells(rule.Domain)) {
-				runtime = append(runtime, c.literalEntry(rule.Domain, allow))
+			if host := c.hostAsWritten(rule.Domain); !spelt.allows(host) {
+				runtime, spelt.hosts[host] = append(runtime, c.literalEntry(rule.Domain, allow)), true
 			}
 		}
 	}
@@ -110,10 +110,24 @@ func withoutPort(entry string) string {
 	return entry
 }
 
-// spells returns v3's test of whether an entry allows an inject domain: it compares text.
-func (c *converter) spells(domain kitspec.Text) func(entry) bool {
-	host := withoutPort(c.written(locate.Node(domain.Loc)))
-	return func(e entry) bool { return oneOf(e.text, "*", "**") || withoutPort(e.text) == host }
+// spellings are the hosts of allow entries. v3 tests an inject domain against them by comparing text.
+type spellings struct {
+	hosts map[string]bool
+	open  bool
+}
+
+func spellingsOf(entries ...entry) spellings {
+	spelt := spellings{hosts: map[string]bool{}}
+	for _, e := range entries {
+		spelt.hosts[withoutPort(e.text)], spelt.open = true, spelt.open || oneOf(e.text, "*", "**")
+	}
+	return spelt
+}
+
+func (s spellings) allows(host string) bool { return s.open || s.hosts[host] }
+
+func (c *converter) hostAsWritten(domain kitspec.Text) string {
+	return withoutPort(c.written(locate.Node(domain.Loc)))
 }
 
 // covering returns what an inject domain needs, and the index of the entry that allows that, or -1.
@@ -133,11 +147,15 @@ func (c *converter) dropStrayInjects() {
 		return
 	}
 	allow := c.entries(c.kit.Network.Allow)
+	spelt := spellingsOf(allow...)
 	for _, credential := range c.kit.Credentials {
 		var hosts []string
 		var first kitspec.Loc
 		kept := slices.DeleteFunc(injects(credential), func(rule kitspec.Inject) bool {
-			if _, i := c.covering(rule.Domain, allow); i >= 0 || slices.ContainsFunc(allow, c.spells(rule.Domain)) {
+			if spelt.allows(c.hostAsWritten(rule.Domain)) {
+				return false
+			}
+			if _, i := c.covering(rule.Domain, allow); i >= 0 {
 				return false
 			}
 			if hosts = append(hosts, c.written(locate.Node(rule.Domain.Loc))); len(hosts) == 1 {

@@ -12,7 +12,6 @@ import (
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"github.com/cursorkit/cursorkit/internal/image"
-	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/internal/store"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -73,20 +72,12 @@ func buildRequest(k Kit, opts BuildOptions) (*image.Request, error) {
 		}
 	}
 	maps.Copy(req.BuildArgs, opts.Args)
-	found, err := findSources(k)
+	found, err := k.Source.FindBuild(k.Spec)
 	if err != nil || found.Dockerfile == "" {
 		return nil, err
 	}
 	req.Dockerfile, req.Context = found.Dockerfile, found.Context
 	return req, nil
-}
-
-func findSources(k Kit) (source.Build, error) {
-	var declared *source.Build
-	if build := k.Spec.Sandbox.Build; build != nil {
-		declared = &source.Build{Dockerfile: build.Dockerfile.Value, Context: build.Context.Value}
-	}
-	return k.Source.FindBuild(k.Spec.Name.Value, declared)
 }
 
 // checkResolved refuses a value that waits for a kit argument, unless opts overrides it.

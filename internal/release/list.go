@@ -26,7 +26,7 @@ func Describe(ctx context.Context, k Kit, since string) (entry Entry, changed bo
 	var build source.Build
 	var unfound error
 	if k.Spec.Kind.Value == kitspec.KindSandbox && k.Spec.V3 == nil {
-		build, unfound = findSources(k)
+		build, unfound = k.Source.FindBuild(k.Spec)
 	}
 	entry = Entry{k.reference(), k.Spec.Name.Value, inspect.KindOf(k.Spec), k.Spec.Version.Value, build.Dockerfile != "" || unfound != nil, k.Spec.V3 != nil}
 	// A kit that lost its Dockerfile is listed, so that its own job fails and says why.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
 	"slices"
 
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -16,26 +17,25 @@ type Build struct {
 	Context    string
 }
 
-// FindBuild finds the Dockerfile of the kit called name: where the spec's
+// FindBuild finds the Dockerfile of a kit: where the spec's
 // sandbox.build says, else beside the spec, else in images/<name> beside the
 // kits directory. Only a local or cloned kit can have one.
 //
-// declared is sandbox.build as written, or nil if the spec has none. Its context
-// is relative to the spec, and its Dockerfile to the context.
-func (s *Source) FindBuild(name string, declared *Build) (Build, error) {
+// A declared context is relative to the spec, and its Dockerfile to the context.
+func (s *Source) FindBuild(kit *kitspec.Kit) (Build, error) {
 	dir := s.WorkTree()
 	if dir == "" {
 		return Build{}, nil
 	}
 	var build Build
-	if declared != nil {
-		build.Context = resolve(dir, cmp.Or(declared.Context, "."))
-		build.Dockerfile = resolve(build.Context, cmp.Or(declared.Dockerfile, "Dockerfile"))
+	if declared := kit.Sandbox.Build; declared != nil {
+		build.Context = resolve(dir, cmp.Or(declared.Context.Value, "."))
+		build.Dockerfile = resolve(build.Context, cmp.Or(declared.Dockerfile.Value, "Dockerfile"))
 		if !isFile(build.Dockerfile) {
 			return Build{}, fmt.Errorf("sandbox.build names %q, which is not a file; its context is relative to the spec, and its dockerfile to the context", build.Dockerfile)
 		}
 	} else {
-		build = conventionalBuild(dir, name)
+		build = conventionalBuild(dir, kit.Name.Value)
 	}
 	// Somebody else's repository does not get to put this machine's files in an image.
 	if s.checkout != "" && build != (Build{}) && (!within(s.checkout, build.Context) || !within(s.checkout, build.Dockerfile)) {

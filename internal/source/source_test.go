@@ -14,6 +14,7 @@ import (
 
 	"github.com/cursorkit/cursorkit/internal/registry"
 	"github.com/cursorkit/cursorkit/internal/testrig"
+	"github.com/cursorkit/cursorkit/kitspec"
 )
 
 // enterTree makes a working directory of files that each hold their own name.
@@ -71,6 +72,14 @@ func TestOpenLocal(t *testing.T) {
 	}
 }
 
+func kitWith(name string, declared *Build) *kitspec.Kit {
+	kit := &kitspec.Kit{Name: kitspec.Text{Value: name}}
+	if declared != nil {
+		kit.Sandbox.Build = &kitspec.Build{Context: kitspec.Text{Value: declared.Context}, Dockerfile: kitspec.Text{Value: declared.Dockerfile}}
+	}
+	return kit
+}
+
 func TestFindBuild(t *testing.T) {
 	enterTree(t, "kits/own/Dockerfile", "kits/own/img/x.Dockerfile", "images/own/Dockerfile", "images/apart/Dockerfile", "other/apart/spec.yaml")
 	for _, tc := range []struct {
@@ -83,12 +92,12 @@ func TestFindBuild(t *testing.T) {
 		{"kits/apart", nil, Build{"images/apart/Dockerfile", "images/apart"}},
 		{"other/apart", nil, Build{}},
 	} {
-		got, err := openDir(tc.dir, "").FindBuild(filepath.Base(tc.dir), tc.declared)
+		got, err := openDir(tc.dir, "").FindBuild(kitWith(filepath.Base(tc.dir), tc.declared))
 		if diff := cmp.Diff(tc.want, Build{filepath.ToSlash(got.Dockerfile), filepath.ToSlash(got.Context)}); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", tc.dir, err, diff)
 		}
 	}
-	if _, err := openDir("other/apart", "").FindBuild("apart", &Build{}); err == nil {
+	if _, err := openDir("other/apart", "").FindBuild(kitWith("apart", &Build{})); err == nil {
 		t.Error("a declared Dockerfile that is missing went unnoticed")
 	}
 }
@@ -124,7 +133,7 @@ func TestOpenGit(t *testing.T) {
 		if when, ok := src.Time(t.Context()); !ok || when.Unix() != 1700000000 {
 			t.Errorf("commit time %v", when)
 		}
-		if _, err := src.FindBuild("a", &Build{Context: "../../out"}); err == nil {
+		if _, err := src.FindBuild(kitWith("a", &Build{Context: "../../out"})); err == nil {
 			t.Error("a build context outside the repository was accepted")
 		}
 		if err := src.Close(); err != nil || IsKit(src.WorkTree()) {

@@ -56,7 +56,7 @@ func TestAZipHoldsBothGrammars(t *testing.T) {
 func TestAV3DockerfileDoesNotBuildTheOlderKit(t *testing.T) {
 	enterTree(t, "kits/a/spec.yaml", "images/a/Dockerfile")
 	testrig.WriteFile(t, "kits/a/Dockerfile", "# kit:\n#   schemaVersion: \"3\"\n#   kind: workload\nFROM scratch\n")
-	build, err := openDir(filepath.Join("kits", "a"), "").FindBuild("a", nil)
+	build, err := openDir(filepath.Join("kits", "a"), "").FindBuild(kitWith("a", nil))
 	if err != nil || filepath.ToSlash(build.Dockerfile) != "images/a/Dockerfile" {
 		t.Errorf("got %v, %v", build, err)
 	}

@@ -1,0 +1,22 @@
+package testrig
+
+import (
+	"context"
+	"io/fs"
+	"os"
+
+	"github.com/cursorkit/cursorkit/internal/proc"
+)
+
+// BuildCursorkit compiles the checkout at root into dir. The binary is static, so that it
+// also runs in the base image.
+func BuildCursorkit(root, dir string) error {
+	// go test caches a result until a directory that the test read changes, and cannot see a
+	// child process reading.
+	for _, sources := range []string{"cmd", "examples", "images", "internal", "kits", "kitspec", "schema"} {
+		if err := fs.WalkDir(os.DirFS(root), sources, func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
+			return err
+		}
+	}
+	return proc.Cmd{Name: "go", Args: []string{"build", "-o", dir, "./cmd/cursorkit"}, Dir: root, Env: []string{"CGO_ENABLED=0"}}.Run(context.Background())
+}
