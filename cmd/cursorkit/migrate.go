@@ -35,7 +35,7 @@ Examples:
    cursorkit migrate --to 3 kits/heron`,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "to", Value: "2", Usage: "move to the schemaVersion `N`: 2 or 3"},
-			switchFlag("diff", "print what would change, and write nothing"),
+			switchFlag("diff", "print what would change and write nothing; exit 1 if that is anything"),
 			switchFlag("force", "with --to 3, replace a descriptor or recipe that differs"),
 			switchFlag("allow-inject-hosts", "with --to 3, allow each host that a key is injected on, rather than drop its rule"),
 			jsonFlag(), plainHTTPFlag(),
@@ -92,6 +92,8 @@ func migrateKits(c *cli.Context) error {
 		}
 		if err != nil {
 			m.Error, failure = secret.Mask(err.Error()), errReported
+		} else if m.Changed && c.Bool("diff") {
+			failure = errReported
 		}
 		if !c.Bool("json") {
 			m.print(c)

@@ -25,7 +25,7 @@ func TestAPackedKitCanOnlyBePreviewed(t *testing.T) {
 	if err := newApp(&out, &out).Run([]string{"cursorkit", "migrate", name}); err == nil || !strings.Contains(out.String(), "preview with --diff") {
 		t.Errorf("%v: %s", err, &out)
 	}
-	if err := newApp(&out, &out).Run([]string{"cursorkit", "migrate", "--diff", name}); err != nil || !strings.Contains(out.String(), `+schemaVersion: "2"`) {
+	if err := newApp(&out, &out).Run([]string{"cursorkit", "migrate", "--diff", name}); !errors.Is(err, errReported) || !strings.Contains(out.String(), `+schemaVersion: "2"`) {
 		t.Errorf("%v: %s", err, &out)
 	}
 }
