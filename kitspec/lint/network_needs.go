@@ -76,10 +76,12 @@ func (p *pass) traffic() []traffic {
 // baseKind says what the image is built on, where that is clear.
 func (p *pass) baseKind() fetch.Base {
 	base := p.image.base
+	allowsDebian := func() bool { return p.vendorRefusal("debian.org", 1) == "" }
+	allowsUbuntu := func() bool { return p.allowsOnSomePort("archive.ubuntu.com") }
 	switch {
 	case p.isV3() && p.composed.Kind.Value == kitspec.KindMixin:
 		// Docker's v3 workloads are Ubuntu or Debian, and the author knows which are meant.
-		if p.vendorRefusal("debian.org", 1) == "" && !p.everAllows("archive.ubuntu.com") {
+		if p.inSomePhase(allowsDebian) && !p.inSomePhase(allowsUbuntu) {
 			return fetch.Debian
 		}
 		return fetch.Template
@@ -92,19 +94,18 @@ func (p *pass) baseKind() fetch.Base {
 	case p.image.isTemplate(), base.isTemplate(), p.isCursor && !base.isOfficial(),
 		strings.HasPrefix(base.repository, "sbx/") && strings.HasSuffix(base.repository, "-image"):
 		return fetch.Template
-	case p.everAllows("archive.ubuntu.com"): // the author knows the image
+	case p.inSomePhase(allowsUbuntu): // the author knows the image
 		return fetch.Ubuntu
 	}
 	return fetch.UnknownBase
 }
 
-// everAllows is allowsOnSomePort for any phase.
-func (p *pass) everAllows(host string) bool {
-	allows := p.allowsOnSomePort(host)
-	if !allows && p.isV3() {
-		p.inOtherPhase(func() { allows = p.allowsOnSomePort(host) })
+func (p *pass) inSomePhase(holds func() bool) bool {
+	held := holds()
+	if !held && p.isV3() {
+		p.inOtherPhase(func() { held = holds() })
 	}
-	return allows
+	return held
 }
 
 // stops returns why the policy stops a contact, as blocked does.
