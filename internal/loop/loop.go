@@ -69,7 +69,7 @@ type loop struct {
 	status        Status
 
 	firstHead, head   string
-	firstTasks, tasks []Task // as last readable
+	firstTasks, tasks []task // as last readable
 	tasksErr          error
 	feedback          []string
 	histories         []string
@@ -133,7 +133,7 @@ func (l *loop) preflight(ctx context.Context) error {
 		_, err = l.project.prompt(nil)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w\n'cursorkit loop --init' writes a starter .agent folder", err)
+		return fmt.Errorf("%w; run 'cursorkit loop --init' for a starter .agent folder", err)
 	} else if err != nil {
 		return err
 	}
