@@ -3,9 +3,7 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -14,6 +12,7 @@ import (
 	"github.com/moby/patternmatcher"
 
 	"github.com/cursorkit/cursorkit/internal/textfile"
+	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec/lint"
 )
 
@@ -57,11 +56,8 @@ func Load(path string) (*Settings, error) {
 		}
 	}
 	data, err := textfile.Read(os.DirFS(filepath.Dir(path)), filepath.Base(path))
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the settings in %s: %w", path, err)
+		return nil, words.Cannot("read the settings in", path, err)
 	}
 	s, err := parse(filepath.ToSlash(path), data)
 	if err != nil {

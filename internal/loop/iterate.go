@@ -71,14 +71,14 @@ func (l *loop) iterate(ctx context.Context) *stop {
 // observe reads the state of the work from the repository.
 func (l *loop) observe(ctx context.Context) {
 	l.head = l.project.head(ctx)
-	var tasks []Task
+	var tasks []task
 	if tasks, l.tasksErr = l.project.tasks(); l.tasksErr == nil {
 		l.tasks = tasks
 	}
 	l.status.Passing, l.status.Tasks = len(idsOf(l.tasks, true)), len(l.tasks)
 }
 
-func (l *loop) changes(ctx context.Context, head string, tasks []Task) string {
+func (l *loop) changes(ctx context.Context, head string, tasks []task) string {
 	text := "no commit"
 	if l.head != head {
 		text = words.Count(len(l.project.commitsSince(ctx, head)), "commit")

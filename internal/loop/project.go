@@ -71,7 +71,7 @@ func (p *project) readProse(name string) (string, error) {
 	return file.Unix(), file.Check()
 }
 
-func (p *project) tasks() ([]Task, error) {
+func (p *project) tasks() ([]task, error) {
 	file, err := p.read(tasksFile)
 	if err != nil {
 		return nil, err

@@ -43,7 +43,7 @@ func TestTasks(t *testing.T) {
 		`[{"id":1,"title":"é","passes":"true"},{"id":2,"title":null,"passes":false,"status":"done"}]`,
 	} {
 		p.put(t, tasksFile, text)
-		if got, err := p.tasks(); err != nil || !reflect.DeepEqual(got, []Task{{"1", "é", true}, {"2", "", false}}) {
+		if got, err := p.tasks(); err != nil || !reflect.DeepEqual(got, []task{{"1", "é", true}, {"2", "", false}}) {
 			t.Errorf("%q: got %v, %v", text, got, err)
 		}
 	}

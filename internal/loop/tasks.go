@@ -10,8 +10,8 @@ import (
 	"github.com/cursorkit/cursorkit/internal/textfile"
 )
 
-// A Task is an entry of tasks.json.
-type Task struct {
+// A task is an entry of tasks.json.
+type task struct {
 	ID     string `json:"id"`
 	Title  string `json:"title"`
 	Passes bool   `json:"passes"`
@@ -33,8 +33,8 @@ func field(object *jsontext.Node, key string) *jsontext.Node {
 func wordIn(n *jsontext.Node) string { return strings.ToLower(strings.TrimSpace(n.Text)) }
 
 // passes reads "passes", or else the "status" that some forks have in its place.
-func passes(task *jsontext.Node) (bool, *textfile.Fault) {
-	switch value := field(task, "passes"); {
+func passes(entry *jsontext.Node) (bool, *textfile.Fault) {
+	switch value := field(entry, "passes"); {
 	case wordIn(value) == "true":
 		return true, nil
 	case wordIn(value) == "false":
@@ -42,11 +42,11 @@ func passes(task *jsontext.Node) (bool, *textfile.Fault) {
 	case wordIn(value) != "" || value.Children != nil:
 		return false, &textfile.Fault{Offset: value.Start, Message: `"passes" must be true or false`}
 	}
-	return slices.Contains([]string{"done", "complete", "completed", "passed", "passing", "finished"}, wordIn(field(task, "status"))), nil
+	return slices.Contains([]string{"done", "complete", "completed", "passed", "passing", "finished"}, wordIn(field(entry, "status"))), nil
 }
 
 // parseTasks reads a list of tasks, bare or under the key "tasks".
-func parseTasks(file *textfile.File) ([]Task, error) {
+func parseTasks(file *textfile.File) ([]task, error) {
 	doc, err := jsontext.Read(file)
 	if err != nil {
 		return nil, err
@@ -58,23 +58,23 @@ func parseTasks(file *textfile.File) ([]Task, error) {
 	if len(list.Items()) == 0 || list.Kind != "array" || slices.ContainsFunc(list.Children, func(n *jsontext.Node) bool { return n.Kind != "object" }) {
 		return nil, fmt.Errorf(`%s must list at least one task, as in [{"id": "TASK-1", "title": "…", "passes": false}]`, file.Name)
 	}
-	tasks := make([]Task, len(list.Children))
+	tasks := make([]task, len(list.Children))
 	for i, entry := range list.Children {
 		done, fault := passes(entry)
 		if fault != nil {
 			return nil, file.Explain(fault)
 		}
-		tasks[i] = Task{ID: cmp.Or(field(entry, "id").Text, fmt.Sprint("#", i+1)), Title: field(entry, "title").Text, Passes: done}
+		tasks[i] = task{ID: cmp.Or(field(entry, "id").Text, fmt.Sprint("#", i+1)), Title: field(entry, "title").Text, Passes: done}
 	}
 	return tasks, nil
 }
 
 // idsOf returns the ids of the tasks that pass, or of those that do not.
-func idsOf(tasks []Task, passing bool) []string {
+func idsOf(tasks []task, passing bool) []string {
 	ids := []string{}
-	for _, task := range tasks {
-		if task.Passes == passing {
-			ids = append(ids, task.ID)
+	for _, t := range tasks {
+		if t.Passes == passing {
+			ids = append(ids, t.ID)
 		}
 	}
 	return ids

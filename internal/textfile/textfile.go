@@ -25,9 +25,8 @@ const BOM = "\ufeff"
 var (
 	// ErrTooLarge reports a file over MaxSize.
 	ErrTooLarge = errors.New("the file is larger than the limit of 1 MiB")
-	// ErrBadUTF16 reports a file that starts like UTF-16 and is not.
-	ErrBadUTF16 = errors.New("the file starts as UTF-16 but is damaged; save it as UTF-8")
 
+	errBadUTF16   = errors.New("the file starts as UTF-16 but is damaged; save it as UTF-8")
 	errNotRegular = errors.New("not a regular file")
 )
 
@@ -106,7 +105,7 @@ func decodeUTF16(name string, data []byte, read binary.ByteOrder, write binary.A
 	}
 	f := &File{Name: name, Text: string(utf16.Decode(units)), utf16: write}
 	if !bytes.Equal(f.Encode(f.Text), data) {
-		return nil, ErrBadUTF16
+		return nil, errBadUTF16
 	}
 	return f, nil
 }

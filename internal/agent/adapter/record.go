@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/cursorkit/cursorkit/internal/atomicfile"
+	"github.com/cursorkit/cursorkit/internal/environ"
 	"github.com/cursorkit/cursorkit/internal/words"
 )
 
@@ -71,15 +72,10 @@ func OpenChat(name string) (*Chat, error) {
 }
 
 func chatsDir() (string, error) {
-	state := os.Getenv("XDG_STATE_HOME")
-	if !filepath.IsAbs(state) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", err
-		}
-		state = filepath.Join(home, ".local", "state")
+	dir, err := environ.StateDir("cursorkit/chats")
+	if err != nil {
+		return "", err
 	}
-	dir := filepath.Join(state, "cursorkit", "chats")
 	return dir, os.MkdirAll(dir, 0o700)
 }
 
@@ -136,10 +132,8 @@ func (c *Chat) obstacle(j *Job) string {
 // with an empty chat and no error.
 func chatExists(env []string, workspace, chatID string) bool {
 	getenv := func(name string) string {
-		for _, pair := range env {
-			if value, found := strings.CutPrefix(pair, name+"="); found {
-				return value
-			}
+		if value, found := environ.Lookup(env, name); found {
+			return value
 		}
 		return os.Getenv(name)
 	}

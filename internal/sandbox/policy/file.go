@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -50,22 +49,19 @@ func ReadFile(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Parse(filepath.ToSlash(path), data), nil
+	return parseFile(filepath.ToSlash(path), data), nil
 }
 
 func readText(path string) ([]byte, error) {
 	data, err := textfile.Read(os.DirFS(filepath.Dir(path)), filepath.Base(path))
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+		return nil, words.Cannot("read", path, err)
 	}
 	return data, nil
 }
 
-// Parse checks the bytes of a sandbox.json.
-func Parse(name string, data []byte) *File {
+// parseFile checks the bytes of a sandbox.json.
+func parseFile(name string, data []byte) *File {
 	source, err := textfile.Decode(name, data)
 	f := &File{source: source, maskedLines: map[int]string{}}
 	if err != nil {

@@ -30,7 +30,7 @@ func TestFindings(t *testing.T) {
 		`{"type": "workspace_readonly", "additionalReadwritePaths": ["a"]}`: "does nothing while type",
 		strings.Repeat("[", 99) + strings.Repeat("]", 99):                   "limit of 64 levels",
 	} {
-		if got := Parse("f", []byte(text)).Findings; len(got) != 1 || !strings.Contains(sentence(got[0]), want) {
+		if got := parseFile("f", []byte(text)).Findings; len(got) != 1 || !strings.Contains(sentence(got[0]), want) {
 			t.Errorf("%s: got %v, want %s", text, got, want)
 		}
 	}
@@ -43,7 +43,7 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
 	for _, text := range []string{plain, "\ufeff" + plain, string(wide), strings.ReplaceAll(plain, "\n", "\r\n"), "// a\n" + strings.Replace(plain, "\n}", ", /* b */\n}", 1)} {
-		if f := Parse("f", []byte(text)); f.Err() != nil || f.root.Get("debugOutputDir").Text != `a//b/,]"é` {
+		if f := parseFile("f", []byte(text)); f.Err() != nil || f.root.Get("debugOutputDir").Text != `a//b/,]"é` {
 			t.Errorf("%q is misread: %v", text, f.Err())
 		}
 	}
@@ -59,7 +59,7 @@ func FuzzParse(f *testing.F) {
 	f.Add("\ufeff{/* a */\"b\":[1,],} // c")
 	validator := jsonschema.MustCompileString("sandbox.json", string(schema.Sandbox()))
 	f.Fuzz(func(t *testing.T, text string) {
-		err := Parse("f", []byte(text)).Err()
+		err := parseFile("f", []byte(text)).Err()
 		var value any
 		if json.Unmarshal([]byte(text), &value) != nil || strings.Count(text, "[")+strings.Count(text, "{") > jsontext.MaxDepth {
 			return

@@ -64,7 +64,7 @@ func (p *Policy) mergeNetwork(user, repo layer) error {
 	return nil
 }
 
-// rules leaves out the entries that can never match, which Parse has reported.
+// rules leaves out the entries that can never match, which parseFile has reported.
 func rules(entries []Setting[string]) []egress.Rule {
 	all := make([]egress.Rule, 0, len(entries))
 	for _, entry := range entries {

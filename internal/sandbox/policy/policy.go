@@ -113,7 +113,7 @@ func (p *Policy) read(into layer, path string) error {
 		return err
 	}
 	name := p.opts.shorten(path)
-	*into.File = *Parse(name, data)
+	*into.File = *parseFile(name, data)
 	p.Files, p.Warnings = append(p.Files, name), append(p.Warnings, into.slips...)
 	return into.Err()
 }
