@@ -46,6 +46,8 @@ lint:
 
 # e2e is left out: its work is done by programs that are built without the detector.
 race: export CGO_ENABLED := 1
+# Tests start their own binary hundreds of times, and by default each would sleep a second at its end.
+race: export GORACE := atexit_sleep_ms=0
 race:
 	go test -race $(TESTFLAGS) ./cmd/... ./internal/... ./kits/... ./kitspec/... ./schema/...
 

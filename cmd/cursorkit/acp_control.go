@@ -74,7 +74,7 @@ Examples:
 		Flags: []cli.Flag{jsonFlag()},
 		Action: onSession(1, func(c *cli.Context, name string) error {
 			if c.Args().First() == "" {
-				return usageError(c, "the model's name is empty: 'cursorkit acp models' lists the choices")
+				return usageError(c, "the model's name is empty: \"cursorkit acp models\" lists the choices")
 			}
 			info, err := daemon.SetModel(c.Context, name, c.Args().First())
 			if err != nil {

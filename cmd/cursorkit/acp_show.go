@@ -75,7 +75,7 @@ func acpSessionsCommand() *cli.Command {
 				}
 			}
 			if len(sessions) == 0 && !c.Bool("json") {
-				tell(c, "there are no sessions: 'cursorkit acp start' begins one")
+				tell(c, "there are no sessions: \"cursorkit acp start\" begins one")
 			}
 			return report.ACPSessions(c.App.Writer, sessions, c.Bool("json"))
 		},
@@ -106,7 +106,7 @@ func acpTranscript(c *cli.Context, name string) (err error) {
 		})
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return &acp.Error{Code: acp.NoDaemon, Message: name + " has no transcript: 'cursorkit acp sessions' lists the sessions, and 'cursorkit acp start' begins one"}
+		return &acp.Error{Code: acp.NoDaemon, Message: name + " has no transcript: \"cursorkit acp sessions\" lists the sessions, and \"cursorkit acp start\" begins one"}
 	}
 	return err
 }

@@ -37,7 +37,7 @@ func newExecRig(t *testing.T) *execRig {
 	t.Parallel()
 	testrig.Need(t, "bwrap")
 	r := &execRig{T: t, workspace: t.TempDir(), home: t.TempDir()}
-	r.env = []string{"HOME=" + r.home, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + t.TempDir(), "GOCOVERDIR=" + os.Getenv("GOCOVERDIR")}
+	r.env = []string{"HOME=" + r.home, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + t.TempDir(), "GOCOVERDIR=" + os.Getenv("GOCOVERDIR"), "GORACE=" + os.Getenv("GORACE")}
 	r.settings(r.home, `{"disableTmpWrite": true}`)
 	return r
 }

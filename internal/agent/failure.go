@@ -54,7 +54,7 @@ func symptoms() []symptom {
 		{"authentication required", NotLoggedIn, "the agent is not logged in", SignInCure},
 		{"not logged in", NotLoggedIn, "the agent is not logged in", SignInCure},
 		{"authentication error", NotLoggedIn, "the agent's login is no longer valid", "Run 'cursor-agent logout' and then 'cursor-agent login' where the agent runs."},
-		{"workspace trust required", Untrusted, "the workspace is not trusted", "Run 'cursorkit trust' in it, or pass --trust to the agent."},
+		{"workspace trust required", Untrusted, "the workspace is not trusted", "Run \"cursorkit trust\" in it, or pass --trust to the agent."},
 		{"cannot use this model", BadModel, "Cursor refused the model", "Pass --model auto, or one that 'cursor-agent models' lists."},
 		{"named models unavailable", BadModel, "the plan does not include the model", "Pass --model auto, or change the plan."},
 		{"you've hit your usage limit", Quota, "the account's quota is used up", "Wait for it to reset, raise the limit in Cursor's dashboard, or pass another --model."},

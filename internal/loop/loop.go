@@ -133,7 +133,7 @@ func (l *loop) preflight(ctx context.Context) error {
 		_, err = l.project.prompt(nil)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w; run 'cursorkit loop --init' for a starter .agent folder", err)
+		return fmt.Errorf("%w; run \"cursorkit loop --init\" for a starter .agent folder", err)
 	} else if err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func (t *ACPTurn) End(stdout io.Writer, r acp.Result, failed, asJSON bool) (err 
 		t.stderr.line(note)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write the answer: %w. 'cursorkit acp transcript' has it", err)
+		return fmt.Errorf("cannot write the answer: %w. \"cursorkit acp transcript\" has it", err)
 	}
 	return nil
 }

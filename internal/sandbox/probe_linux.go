@@ -56,13 +56,13 @@ func kernelSetting(name string) string {
 func cure(setting func(name string) string) string {
 	switch {
 	case strings.HasSuffix(setting("kernel/osrelease"), "-Microsoft"):
-		return "WSL1 has no namespaces: convert the distribution with `wsl --set-version NAME 2`"
+		return "WSL1 has no namespaces: convert the distribution with \"wsl --set-version NAME 2\""
 	case setting("user/max_user_namespaces") == "0":
-		return "user namespaces are off: run `sudo sysctl user.max_user_namespaces=15000`"
+		return "user namespaces are off: run \"sudo sysctl user.max_user_namespaces=15000\""
 	case setting("kernel/unprivileged_userns_clone") == "0":
-		return "user namespaces are off: run `sudo sysctl kernel.unprivileged_userns_clone=1`"
+		return "user namespaces are off: run \"sudo sysctl kernel.unprivileged_userns_clone=1\""
 	case setting("kernel/apparmor_restrict_unprivileged_userns") == "1":
-		return "AppArmor restricts user namespaces: load a profile that grants bwrap `userns` (bwrap-userns-restrict, in apparmor-profiles), or run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`"
+		return "AppArmor restricts user namespaces: load a profile that grants bwrap \"userns\" (bwrap-userns-restrict, in apparmor-profiles), or run \"sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0\""
 	}
 	return "bubblewrap must be able to create user namespaces and mount /proc: in Docker, add `--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined`"
 }

@@ -143,7 +143,7 @@ func (r *rig) command(argv ...string) *exec.Cmd {
 	cmd.Dir = r.Spec.Workspace
 	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + r.home, "SELF=" + r.self, "TMPDIR=" + os.TempDir(), "GIT_CONFIG_NOSYSTEM=1",
-		"GIT_AUTHOR_NAME=a", "GIT_COMMITTER_NAME=a", "EMAIL=a@example.com",
+		"GIT_AUTHOR_NAME=a", "GIT_COMMITTER_NAME=a", "EMAIL=a@example.com", "GORACE=" + os.Getenv("GORACE"),
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if r.uid != os.Getuid() {

@@ -51,7 +51,7 @@ func command(verb, name string) string {
 	if dir, err := filepath.EvalSymlinks(dir); err != nil || state.DefaultName(dir) != name {
 		verb += " --name " + name
 	}
-	return "`cursorkit acp " + verb + "`"
+	return `"cursorkit acp ` + verb + `"`
 }
 
 // address makes the commands that a failure advises act on this session, and not on the directory's own.
@@ -62,7 +62,7 @@ func address(failure *acp.Error, name string) {
 	parts := strings.Split(failure.Message, `"cursorkit acp `)
 	for i, part := range parts[1:] {
 		verb, rest, _ := strings.Cut(part, `"`)
-		parts[i+1] = command(verb, name) + rest
+		parts[i+1] = command(strings.TrimSuffix(verb, " --name "+name), name) + rest
 	}
 	failure.Message = strings.Join(parts, "")
 }

@@ -40,7 +40,7 @@ type server struct {
 func Serve(ctx context.Context) error {
 	orders, reports := inheritedPipe(launchFD), inheritedPipe(reportFD)
 	if orders == nil || reports == nil {
-		return cmp.Or(errUnsupported, errors.New("this command is not for running by hand; use `cursorkit acp start`"))
+		return cmp.Or(errUnsupported, errors.New("this command is not for running by hand; use \"cursorkit acp start\""))
 	}
 	ctx, release := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer release()

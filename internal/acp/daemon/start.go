@@ -103,7 +103,7 @@ func detach(ctx context.Context, l launch) (r reply, _ error) {
 	case ctx.Err() != nil:
 		return r, context.Cause(ctx)
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return r, coded(acp.TimedOut, "session %s was not ready after %v; run `cursorkit acp doctor`", name, agentWait)
+		return r, coded(acp.TimedOut, "session %s was not ready after %v; run \"cursorkit acp doctor\"", name, agentWait)
 	case err != nil:
 		return r, fmt.Errorf("the daemon of session %s ended while it was starting (%v); try again", name, cmd.ProcessState)
 	}

@@ -21,7 +21,7 @@ import (
 func TestResume(t *testing.T) {
 	r := newRig(t, []standin.Step{{Recall: true}})
 	_, err := Status(t.Context(), name)
-	r.fails(err, acp.NoDaemon, "`cursorkit acp start --name talk`")
+	r.fails(err, acp.NoDaemon, "\"cursorkit acp start --name talk\"")
 	_, err = r.resume(acp.Settings{})
 	r.fails(err, acp.Failed, "no record")
 
@@ -38,7 +38,7 @@ func TestResume(t *testing.T) {
 	r.fails(err, acp.Failed, "nonesuch")
 	r.stop()
 	info, err := Status(t.Context(), name)
-	r.fails(err, acp.NoDaemon, "`cursorkit acp start --resume --name talk`")
+	r.fails(err, acp.NoDaemon, "\"cursorkit acp start --resume --name talk\"")
 	if info.Running || info.SessionID != first.SessionID || info.Policy != acp.Edit || info.Model != "sonnet-4.6" {
 		t.Errorf("%+v", info)
 	}
@@ -74,7 +74,7 @@ func TestAdviceOmitsTheDefaultName(t *testing.T) {
 	r := newRig(t)
 	t.Chdir(r.opts.Settings.Workspace)
 	_, err := Cancel(t.Context(), state.DefaultName(r.opts.Settings.Workspace))
-	r.fails(err, acp.NoDaemon, "`cursorkit acp start`")
+	r.fails(err, acp.NoDaemon, "\"cursorkit acp start\"")
 }
 
 func TestFiftyStarts(t *testing.T) {

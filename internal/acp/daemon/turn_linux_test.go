@@ -261,9 +261,9 @@ func TestAdviceNamesTheSession(t *testing.T) {
 	if err != nil || result.CancelledBy != acp.ByPolicy {
 		t.Fatalf("%+v, %v", result, err)
 	}
-	r.fails(result.Failure, acp.Failed, "run `cursorkit acp set-policy edit --name talk`")
+	r.fails(result.Failure, acp.Failed, "run \"cursorkit acp set-policy edit --name talk\"")
 	r.stop()
 	r.play(standin.ACP{Forget: true})
 	_, err = r.resume(acp.Settings{})
-	r.fails(err, acp.Failed, "with `cursorkit acp start --name talk`, without")
+	r.fails(err, acp.Failed, "with \"cursorkit acp start --name talk\", without")
 }

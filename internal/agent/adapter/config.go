@@ -212,5 +212,5 @@ func pointToACP(f *fields) error {
 		start = append(start, "--model", model)
 	}
 	return fmt.Errorf("paperclip_runner holds a conversation over ACP, which 'agent run' does not. Start one with\n  %s\n"+
-		`and talk to it with 'cursorkit acp prompt'. For one headless turn, set adapterType to "cursor"`, words.Shell(start))
+		`and talk to it with "cursorkit acp prompt". For one headless turn, set adapterType to "cursor"`, words.Shell(start))
 }
