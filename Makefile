@@ -44,16 +44,17 @@ lint:
 	shellcheck .ci/run .github/*.sh cmd/cursorkit/completion/cursorkit.bash
 	go mod tidy -diff
 
-# e2e is left out: its work is done by programs that are built without the detector.
+# e2e and the tests of engines are left out: their work is done by programs without the detector.
 race: export CGO_ENABLED := 1
 # Tests start their own binary hundreds of times, and by default each would sleep a second at its end.
 race: export GORACE := atexit_sleep_ms=0
 race:
-	go test -race $(TESTFLAGS) ./cmd/... ./internal/... ./kits/... ./kitspec/... ./schema/...
+	go test -race $(TESTFLAGS) -skip '^Test(Engines|LoadIntoEngine|SameAsBuildKit)$$' ./cmd/... ./internal/... ./kitspec/...
 
+# Without optimising, which is much of the time. e2e/install has the same flags, and so shares the cache.
 cross:
 	for os in linux darwin windows; do for arch in amd64 arm64; do \
-		GOOS=$$os GOARCH=$$arch go build -trimpath -tags $(TAGS) ./... || exit; \
+		GOOS=$$os GOARCH=$$arch go build -trimpath -tags $(TAGS) -gcflags='all=-N -l -dwarf=false' ./... || exit; \
 	done; done
 
 # The release archives, in bin/release.

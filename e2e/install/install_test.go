@@ -25,6 +25,8 @@ const (
 	checkout = "../.."
 	module   = "github.com/cursorkit/cursorkit"
 	tag      = "v1.2.3"
+	// As in "make cross", which compiles six platforms much sooner that way.
+	goFlags = "-buildvcs=auto '-gcflags=all=-N -l -dwarf=false'"
 )
 
 func must(t *testing.T, err error) {
@@ -36,7 +38,7 @@ func must(t *testing.T, err error) {
 
 func run(t *testing.T, dir string, env []string, program string, args ...string) string {
 	t.Helper()
-	env = append([]string{"GOPROXY=off", "GOWORK=off", "GOFLAGS=-buildvcs=auto", "CGO_ENABLED=0"}, env...)
+	env = append([]string{"GOPROXY=off", "GOWORK=off", "GOFLAGS=" + goFlags, "CGO_ENABLED=0"}, env...)
 	out, err := proc.Cmd{Name: program, Args: args, Dir: dir, Env: env}.Output(t.Context())
 	if err != nil {
 		t.Fatalf("%s %q: %v\n%s", program, args, err, out)
@@ -193,7 +195,7 @@ func main() {
 	fmt.Println(kit.Name.Value, kit.Err(), cursor.Slug("/my/project"))
 }
 `)
-	if got := run(t, dir, nil, "go", "run", ".", filepath.Join(ours, "kits", "cursor")); got != "cursor <nil> my-project" {
+	if got := run(t, dir, nil, "go", "run", "-trimpath", ".", filepath.Join(ours, "kits", "cursor")); got != "cursor <nil> my-project" {
 		t.Errorf("the program printed %q", got)
 	}
 	// Tests count, since go mod tidy fetches what the tests of an imported package need.
