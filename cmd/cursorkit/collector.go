@@ -7,7 +7,10 @@ import (
 	"runtime/metrics"
 )
 
-const softMemoryLimit = 80 << 20
+const (
+	softMemoryLimit = 80 << 20
+	runtimeOverhead = 8 << 20
+)
 
 // tuneCollector trades some memory for time: little stays live, so by default
 // the collector would run every few megabytes.
@@ -20,7 +23,7 @@ func tuneCollector() {
 
 // limitMemory keeps the limit above the live heap, at which the collector would never rest.
 func limitMemory(live uint64) {
-	debug.SetMemoryLimit(max(softMemoryLimit, int64(live*7/4)))
+	debug.SetMemoryLimit(max(softMemoryLimit, int64(live*4/3+runtimeOverhead)))
 	// The next collection frees the sentinel.
 	runtime.AddCleanup(new(*byte), func(struct{}) {
 		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}

@@ -28,7 +28,7 @@ func TestTheMemoryLimitFollowsTheHeap(t *testing.T) {
 	}
 	tuneCollector()
 	held := make([]byte, 2*softMemoryLimit)
-	collectUntil(func(limit int64) bool { return limit > 3*softMemoryLimit })
+	collectUntil(func(limit int64) bool { return limit > 2*softMemoryLimit })
 	runtime.KeepAlive(held)
 	collectUntil(func(limit int64) bool { return limit == softMemoryLimit })
 }
