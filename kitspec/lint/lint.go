@@ -100,9 +100,19 @@ func Run(in Input) []Finding {
 	p.applyIgnores()
 	p.maskFindings()
 	findings := make([]Finding, 0, len(p.findings))
+	// One long line can have thousands of findings, so they share its copy.
+	type place struct {
+		file string
+		line int
+	}
+	lines := map[place]string{}
 	for _, f := range p.findings {
 		if !f.Ignored || f.Enforced {
-			f.Line = p.sourceLine(f.Span)
+			at := place{f.Span.File, f.Span.Start.Line}
+			if lines[at] == "" {
+				lines[at] = p.sourceLine(f.Span)
+			}
+			f.Line = lines[at]
 			p.finishFix(f)
 			findings = append(findings, *f)
 		}
