@@ -44,12 +44,13 @@ lint:
 	shellcheck .ci/run .github/*.sh cmd/cursorkit/completion/cursorkit.bash
 	go mod tidy -diff
 
-# e2e and the tests of engines are left out: their work is done by programs without the detector.
+# Where most of the goroutines are. The whole tree would take CI past its 20 minutes.
+RACED ?= ./cmd/... $(addprefix ./internal/,acp/... agent egress image/layerfs image/native loop proc registry release report store)
 race: export CGO_ENABLED := 1
 # Tests start their own binary hundreds of times, and by default each would sleep a second at its end.
 race: export GORACE := atexit_sleep_ms=0
 race:
-	go test -race $(TESTFLAGS) -skip '^Test(Engines|LoadIntoEngine|SameAsBuildKit)$$' ./cmd/... ./internal/... ./kitspec/...
+	go test -race $(TESTFLAGS) -skip '^TestSameAsBuildKit$$' $(RACED)
 
 # Without optimising, which is much of the time. e2e/install has the same flags, and so shares the cache.
 cross:
