@@ -64,7 +64,7 @@ func Load(fsys fs.FS, opts Options) (*Kit, error) {
 	case errors.Is(err, ErrManyDescriptors):
 		return nil, fmt.Errorf("%s has %w", cmp.Or(opts.Label, "the directory"), err)
 	case err != nil:
-		return nil, fmt.Errorf("cannot read %s: %w", k.Path, cause(err))
+		return nil, words.Cannot("read", k.Path, err)
 	default:
 		k.load(fsys, name, opts)
 	}
@@ -96,14 +96,6 @@ func readSpec(fsys fs.FS, chosen string) (name string, source []byte, err error)
 	default:
 		return "", nil, fmt.Errorf("%w, %s: name the one to read", ErrManyDescriptors, words.And(words.QuoteAll(names)))
 	}
-}
-
-// cause drops the operation and the path, which our messages word themselves.
-func cause(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
 }
 
 func (k *Kit) load(fsys fs.FS, name string, opts Options) {

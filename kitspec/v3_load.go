@@ -109,7 +109,7 @@ func (k *Kit) findRecipe(fsys fs.FS, descriptor string, opts Options) {
 	case errors.Is(err, textfile.ErrTooLarge):
 		k.refuse(CodeLimit, startOf(opts.display(name)), "", "%v", err)
 	case !errors.Is(err, fs.ErrNotExist):
-		k.refuse(CodeInvalidValue, named.Head(), "", "cannot read the recipe %s: %v", words.Quote(name), cause(err))
+		k.refuse(CodeInvalidValue, named.Head(), "", "cannot read the recipe %s: %v", words.Quote(name), words.Reason(err))
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/cursorkit/cursorkit/internal/acp"
 	"github.com/cursorkit/cursorkit/internal/acp/daemon"
 	"github.com/cursorkit/cursorkit/internal/acp/state"
+	"github.com/cursorkit/cursorkit/internal/words"
 )
 
 // acpServe is the hidden command that a daemon runs.
@@ -102,7 +103,7 @@ func acpWorkspace(c *cli.Context) (string, error) {
 		err = errors.New("it is not a directory")
 	}
 	if err != nil {
-		return "", fmt.Errorf("cannot work in %q: %w. Use a directory that exists", named, withoutPath(err))
+		return "", fmt.Errorf("cannot work in %q: %w. Use a directory that exists", named, words.Reason(err))
 	}
 	return dir, nil
 }

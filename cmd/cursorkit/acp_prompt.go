@@ -11,6 +11,7 @@ import (
 
 	"github.com/cursorkit/cursorkit/internal/acp/daemon"
 	"github.com/cursorkit/cursorkit/internal/report"
+	"github.com/cursorkit/cursorkit/internal/words"
 )
 
 func acpPromptCommand() *cli.Command {
@@ -47,7 +48,7 @@ func acpPrompt(c *cli.Context) error {
 	for _, path := range c.StringSlice("attach") {
 		attached, err := attachment(c, path)
 		if err != nil {
-			return fmt.Errorf("cannot attach %q: %w", path, withoutPath(err))
+			return fmt.Errorf("cannot attach %q: %w", path, words.Reason(err))
 		}
 		text += "\n\n" + attached
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/cursorkit/cursorkit/internal/acp"
 	"github.com/cursorkit/cursorkit/internal/acp/daemon"
 	"github.com/cursorkit/cursorkit/internal/report"
+	"github.com/cursorkit/cursorkit/internal/words"
 )
 
 const modeMapVariable = "CURSOR_ACP_MODE_MAP"
@@ -109,7 +110,7 @@ func acpSettings(c *cli.Context) (s acp.Settings, err error) {
 		}
 		dir, err := physicalPath(named)
 		if err != nil {
-			return s, fmt.Errorf("cannot make %q writable: %w. Create it first", named, withoutPath(err))
+			return s, fmt.Errorf("cannot make %q writable: %w. Create it first", named, words.Reason(err))
 		}
 		s.Writable = append(s.Writable, dir)
 	}

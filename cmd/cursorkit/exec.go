@@ -197,7 +197,7 @@ func (e *execution) loadKit() error {
 	if err != nil {
 		return err
 	}
-	return loader.with(e.c.String("kit"), func(_ *source.Source, kit *kitspec.Kit) error {
+	return loader.With(e.c.Context, e.c.String("kit"), func(_ *source.Source, kit *kitspec.Kit) error {
 		if err := kit.Err(); err != nil {
 			return fmt.Errorf("sbx does not load this kit:\n%w", err)
 		}
@@ -205,7 +205,7 @@ func (e *execution) loadKit() error {
 			return err
 		}
 		e.opts.Network = new(egress.KitPolicy(kit))
-		return loader.checkArgsTaken()
+		return loader.CheckArgsTaken()
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/cursorkit/cursorkit/internal/loop"
 	"github.com/cursorkit/cursorkit/internal/report"
 	"github.com/cursorkit/cursorkit/internal/secret"
+	"github.com/cursorkit/cursorkit/internal/words"
 )
 
 const (
@@ -52,7 +53,7 @@ func conclude(ctx context.Context, stderr io.Writer, command string, err, lost e
 	// A code with no message is the status of a command that got the signal too.
 	passedOn := hasCode && exit.message == "" && exit != errReported
 	switch {
-	case err == nil, lost != nil && errors.Is(err, withoutPath(lost)):
+	case err == nil, lost != nil && errors.Is(err, words.Reason(lost)):
 	case ctx.Err() != nil && !passedOn:
 		say("interrupted")
 		return exitInterrupted
@@ -69,7 +70,7 @@ func conclude(ctx context.Context, stderr io.Writer, command string, err, lost e
 	if errors.Is(lost, syscall.EPIPE) { // a reader such as head has seen enough
 		failed = exitClosedPipe
 	} else if lost != nil {
-		say("cannot write the result to stdout: " + withoutPath(lost).Error())
+		say("cannot write the result to stdout: " + words.Reason(lost).Error())
 	}
 	if code == 0 && lost != nil {
 		return failed

@@ -2,14 +2,13 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/cursorkit/cursorkit/internal/textfile"
+	"github.com/cursorkit/cursorkit/internal/words"
 )
 
 // readPrompt reads text as any editor or shell saves it.
@@ -17,7 +16,7 @@ func readPrompt(c *cli.Context, source string, read func() ([]byte, error)) (str
 	data, err := interruptibly(c.Context, read)
 	file, notText := textfile.Decode(source, data)
 	if err = cmp.Or(err, notText); err != nil {
-		return "", fmt.Errorf("cannot read the prompt from %s: %w", source, withoutPath(err))
+		return "", fmt.Errorf("cannot read the prompt from %s: %w", source, words.Reason(err))
 	}
 	// A piped diff or log may well have a stray byte. With NULs it is not text at all.
 	if err := file.Check(); err != nil && strings.Contains(file.Text, "\x00") {
@@ -26,11 +25,4 @@ func readPrompt(c *cli.Context, source string, read func() ([]byte, error)) (str
 		tell(c, "the prompt is sent as it is, but see %v", err)
 	}
 	return file.Body(), nil
-}
-
-func withoutPath(err error) error {
-	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
-		return withPath.Err
-	}
-	return err
 }

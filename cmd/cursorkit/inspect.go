@@ -60,7 +60,7 @@ func summarise(c *cli.Context, kits int) ([]*inspect.Summary, error) {
 	}
 	summaries := make([]*inspect.Summary, kits)
 	for i, ref := range c.Args().Slice() {
-		err := loader.with(ref, func(src *source.Source, kit *kitspec.Kit) (err error) {
+		err := loader.With(c.Context, ref, func(src *source.Source, kit *kitspec.Kit) (err error) {
 			if err := kit.Err(); err != nil {
 				return fmt.Errorf("sbx does not load %s:\n%w", src.Label, err)
 			}
@@ -73,5 +73,5 @@ func summarise(c *cli.Context, kits int) ([]*inspect.Summary, error) {
 			return nil, err
 		}
 	}
-	return summaries, loader.checkArgsTaken()
+	return summaries, loader.CheckArgsTaken()
 }

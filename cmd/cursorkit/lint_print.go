@@ -3,21 +3,22 @@ package main
 import (
 	"os"
 	"path/filepath"
-	"slices"
+
+	"github.com/urfave/cli/v2"
 
 	"github.com/cursorkit/cursorkit/internal/config"
+	"github.com/cursorkit/cursorkit/internal/kitcheck"
 	"github.com/cursorkit/cursorkit/internal/report"
 	"github.com/cursorkit/cursorkit/internal/words"
-	"github.com/cursorkit/cursorkit/kitspec"
-	"github.com/cursorkit/cursorkit/kitspec/lint"
 )
 
-func (l *linter) print(kits int, findings []lint.Finding, failed bool) (err error) {
-	w, notes := l.c.App.Writer, l.c.Bool("notes")
-	if l.fix.preview {
-		w = l.c.App.ErrWriter
+func printFindings(c *cli.Context, format string, outcome kitcheck.Outcome) (err error) {
+	kits, findings := outcome.Kits, outcome.Findings
+	w, notes := c.App.Writer, c.Bool("notes")
+	if c.Bool("diff") {
+		w = c.App.ErrWriter
 	}
-	switch l.format {
+	switch format {
 	case "json":
 		return report.JSON(w, struct {
 			Kits     int                  `json:"kits"`
@@ -30,7 +31,7 @@ func (l *linter) print(kits int, findings []lint.Finding, failed bool) (err erro
 	default:
 		err = report.Findings(w, findings, notes)
 	}
-	if kits+len(l.sandboxFiles) == 0 && failed { // "no findings" would read as a pass
+	if kits+outcome.SandboxFiles == 0 && outcome.Unchecked != nil { // "no findings" would read as a pass
 		return err
 	}
 	tally, hint := report.Count(findings), ""
@@ -38,36 +39,13 @@ func (l *linter) print(kits int, findings []lint.Finding, failed bool) (err erro
 		hint = " (--notes lists them)"
 	}
 	checked := words.Count(kits, "kit")
-	if files := words.Count(len(l.sandboxFiles), "sandbox file"); kits == 0 && len(l.sandboxFiles) > 0 {
+	if files := words.Count(outcome.SandboxFiles, "sandbox file"); kits == 0 && outcome.SandboxFiles > 0 {
 		checked = files
-	} else if len(l.sandboxFiles) > 0 {
+	} else if outcome.SandboxFiles > 0 {
 		checked += " and " + files
 	}
-	tell(l.c, "%s: %s%s", checked, tally, hint)
+	tell(c, "%s: %s%s", checked, tally, hint)
 	return err
-}
-
-// dropShared leaves one of each finding about a file, such as a README, that
-// the kits of one directory share.
-func dropShared(all []linted) {
-	if !slices.ContainsFunc(all, func(kit linted) bool { return kit.v3 }) {
-		return
-	}
-	type identity struct {
-		kit, rule, message string
-		span               kitspec.Span
-	}
-	owners := map[identity]int{}
-	for i := range all {
-		all[i].findings = slices.DeleteFunc(all[i].findings, func(f lint.Finding) bool {
-			id := identity{f.Kit, f.Rule, f.Message, f.Span}
-			owner, seen := owners[id]
-			if !seen && !f.Ignored {
-				owners[id] = i
-			}
-			return seen && owner != i
-		})
-	}
 }
 
 // repositoryPaths names files from the repository's root, as code hosts expect.

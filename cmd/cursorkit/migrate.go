@@ -1,13 +1,9 @@
 package main
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
-
 	"github.com/urfave/cli/v2"
 
-	"github.com/cursorkit/cursorkit/internal/atomicfile"
+	"github.com/cursorkit/cursorkit/internal/kitcheck"
 	"github.com/cursorkit/cursorkit/internal/migrate"
 	"github.com/cursorkit/cursorkit/internal/report"
 	"github.com/cursorkit/cursorkit/internal/secret"
@@ -83,10 +79,11 @@ func migrateKits(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	opts := kitcheck.MigrateOptions{ToV3: c.String("to") == "3", Preview: c.Bool("diff"), Force: c.Bool("force"), AllowInjectHosts: c.Bool("allow-inject-hosts")}
 	var failure error
 	for _, ref := range c.Args().Slice() {
 		m := migrated{Reference: source.Redact(ref), Notes: []migrationNote{}}
-		err := loader.with(ref, func(src *source.Source, kit *kitspec.Kit) error { return m.run(c, src, kit) })
+		err := loader.With(c.Context, ref, func(src *source.Source, kit *kitspec.Kit) error { return m.run(src, kit, opts) })
 		if c.Err() != nil {
 			return c.Err()
 		}
@@ -104,14 +101,17 @@ func migrateKits(c *cli.Context) error {
 	return failure
 }
 
-func (m *migrated) run(c *cli.Context, src *source.Source, kit *kitspec.Kit) error {
-	switch m.File, m.wasV3 = kit.Path, kit.V3 != nil; {
-	case m.wasV3:
+func (m *migrated) run(src *source.Source, kit *kitspec.Kit, opts kitcheck.MigrateOptions) error {
+	if m.File, m.wasV3 = kit.Path, kit.V3 != nil; m.wasV3 {
 		return nil
-	case c.String("to") == "3":
-		return m.toV3(c, src, kit)
 	}
-	return m.toV2(src, kit, c.Bool("diff"))
+	done, err := kitcheck.Migrate(src, kit, opts)
+	m.Changed, m.Written = done.Changed, done.Changed && !opts.Preview && err == nil
+	m.Diff, m.Outputs, m.Notes = done.Diff, done.Outputs, migrationNotes(done.Notes)
+	if done.Outputs != nil {
+		m.Review = migrationNotes(done.Review)
+	}
+	return err
 }
 
 func migrationNotes(notes []migrate.Note) []migrationNote {
@@ -120,36 +120,6 @@ func migrationNotes(notes []migrate.Note) []migrationNote {
 		shown[i] = migrationNote{note.Span.File, note.Span.Start.Line, note.Span.Start.Column, secret.Mask(note.Message)}
 	}
 	return shown
-}
-
-func (m *migrated) notLocal() error {
-	return fmt.Errorf("cannot write to %s, which is not a local directory: preview with --diff, or migrate a copy", m.Reference)
-}
-
-func (m *migrated) toV2(src *source.Source, kit *kitspec.Kit, isPreview bool) error {
-	outcome, err := migrate.ToV2(kit)
-	switch {
-	case err != nil:
-		return err
-	case !outcome.Changed && kit.Err() != nil:
-		return fmt.Errorf("cannot migrate %s until these are mended:\n%w", kit.Path, kit.Err())
-	case !outcome.Changed:
-		return nil
-	case !isPreview && src.Dir == "":
-		return m.notLocal()
-	}
-	m.Changed, m.Notes = true, migrationNotes(outcome.Notes)
-	if isPreview {
-		m.Diff = specDiff(kit, outcome.Source)
-		return nil
-	}
-	path := filepath.Join(src.Dir, filepath.Base(kit.Path))
-	info, err := os.Stat(path)
-	if err == nil {
-		err = atomicfile.Write(path, outcome.Source, info.Mode().Perm())
-	}
-	m.Written = err == nil
-	return err
 }
 
 func (m *migrated) print(c *cli.Context) {

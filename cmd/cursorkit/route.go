@@ -51,11 +51,11 @@ func route(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return loader.with(c.Args().First(), func(_ *source.Source, kit *kitspec.Kit) error {
+	return loader.With(c.Context, c.Args().First(), func(_ *source.Source, kit *kitspec.Kit) error {
 		if err := kit.Err(); err != nil {
 			return fmt.Errorf("sbx does not load this kit:\n%w", err)
 		}
-		if err := cmp.Or(kitcheck.CheckPolicy(kit), loader.checkArgsTaken()); err != nil {
+		if err := cmp.Or(kitcheck.CheckPolicy(kit), loader.CheckArgsTaken()); err != nil {
 			return err
 		}
 		bound, err := bindings(c, kit)

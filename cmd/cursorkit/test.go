@@ -72,10 +72,10 @@ func testKit(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	defer kits.close()
+	defer kits.Close()
 	var specs []*kitspec.Kit
 	for _, k := range kits {
-		specs = append(specs, k.kit)
+		specs = append(specs, k.Kit)
 	}
 	composed, err := kittest.Compose(specs)
 	if err != nil {

@@ -17,63 +17,63 @@ import (
 )
 
 // openTestKits opens the kit and its companions, each with the arguments of its own tck.yaml.
-func openTestKits(c *cli.Context) (companions, error) {
+func openTestKits(c *cli.Context) (kitcheck.Companions, error) {
 	loader, err := newKitLoader(c)
 	if err != nil {
 		return nil, err
 	}
-	src, kit, err := loader.open(c.Args().First())
+	first, err := loader.Open(c.Context, c.Args().First())
 	if err != nil {
 		return nil, err
 	}
-	kits := companions{{src, kit}}
-	others, err := openCompanions(loader, c.StringSlice("with"))
+	kits := kitcheck.Companions{first}
+	others, err := loader.OpenCompanions(c.Context, c.StringSlice("with"))
 	for _, other := range others {
-		if other.is(src, kit) {
-			_ = other.src.Close()
+		if other.Is(first) {
+			_ = other.Source.Close()
 		} else {
 			kits = append(kits, other)
 		}
 	}
 	if err == nil {
-		err = loader.checkArgsTaken()
+		err = loader.CheckArgsTaken()
 	}
 	for i := 0; i < len(kits) && err == nil; i++ {
 		k := &kits[i]
-		if k.kit.V3 != nil {
-			err = fmt.Errorf(`%s is a v3 kit, and test runs only v1 and v2 kits; check it with "cursorkit lint", and run it with sbx`, k.kit.Path)
+		if k.Kit.V3 != nil {
+			err = fmt.Errorf(`%s is a v3 kit, and test runs only v1 and v2 kits; check it with "cursorkit lint", and run it with sbx`, k.Kit.Path)
 			break
 		}
-		if k.kit.Err() != nil {
+		if k.Kit.Err() != nil {
 			continue // composing reports it
 		}
 		var args map[string]string
-		if args, err = kittest.Args(k.src.FS, k.kit, loader.args); err != nil {
-			err = fmt.Errorf("%s: %w", k.src.Label, err)
+		if args, err = kittest.Args(k.Source.FS, k.Kit, loader.Args); err != nil {
+			err = fmt.Errorf("%s: %w", k.Source.Label, err)
 		} else {
-			k.kit, err = kitcheck.Load(k.src, args)
+			k.Kit, err = kitcheck.Load(k.Source, args)
 		}
 	}
 	if err != nil {
-		kits.close()
+		kits.Close()
 		return nil, err
 	}
 	return kits, nil
 }
 
 // buildTestImage builds the sandbox kit's Dockerfile, or that of the parent whose image it takes, if there is one.
-func buildTestImage(c *cli.Context, kits companions, composed *kitspec.Kit, building release.BuildOptions, scratch string, opts *kittest.Options) error {
+func buildTestImage(c *cli.Context, kits kitcheck.Companions, composed *kitspec.Kit, building release.BuildOptions, scratch string, opts *kittest.Options) error {
 	for _, isOwner := range []func(*kitspec.Kit) bool{
 		func(k *kitspec.Kit) bool { return k.Name.Value == composed.Name.Value },
 		func(k *kitspec.Kit) bool {
 			return k.Sandbox.Image.IsSet() && k.Path == composed.Sandbox.Image.Span().File
 		},
 	} {
-		i := slices.IndexFunc(kits, func(k companion) bool { return k.kit.Kind.Value == kitspec.KindSandbox && isOwner(k.kit) })
+		i := slices.IndexFunc(kits, func(k kitcheck.Opened) bool { return k.Kit.Kind.Value == kitspec.KindSandbox && isOwner(k.Kit) })
 		if i < 0 {
 			continue
 		}
-		kit := release.Kit{Source: kits[i].src, Spec: kits[i].kit}
+		kit := release.Kit{Source: kits[i].Source, Spec: kits[i].Kit}
 		found, err := kit.Source.FindBuild(kit.Spec)
 		if err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/cursorkit/cursorkit/internal/kitcheck"
 	"github.com/cursorkit/cursorkit/internal/report"
 	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -46,7 +47,7 @@ func validate(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	verdicts := inParallel(c.Context, c.Args().Slice(), func(ref string) verdict { return judge(loader, ref) })
+	verdicts := kitcheck.InParallel(c.Context, c.Args().Slice(), func(ref string) verdict { return judge(c, loader, ref) })
 	if c.Err() != nil {
 		return c.Err()
 	}
@@ -64,12 +65,12 @@ func validate(c *cli.Context) error {
 			failure = errReported
 		}
 	}
-	return cmp.Or(failure, loader.checkArgsTaken())
+	return cmp.Or(failure, loader.CheckArgsTaken())
 }
 
-func judge(loader *kitLoader, ref string) verdict {
+func judge(c *cli.Context, loader *kitcheck.Loader, ref string) verdict {
 	v := verdict{Reference: source.Redact(ref), Warnings: []string{}}
-	err := loader.with(ref, func(src *source.Source, kit *kitspec.Kit) error {
+	err := loader.With(c.Context, ref, func(src *source.Source, kit *kitspec.Kit) error {
 		v.Kind, v.problems = src.Kind, kit.Problems
 		return kit.Err()
 	})

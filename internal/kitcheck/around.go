@@ -79,30 +79,6 @@ func readDockerfile(src *source.Source, kit *kitspec.Kit) (*lint.File, error) {
 	return file, err
 }
 
-// Changes is a set of changed files.
-type Changes struct{ files, dirs map[string]bool }
-
-// NewChanges takes paths of files, which need not exist any more.
-func NewChanges(paths []string) Changes {
-	c := Changes{map[string]bool{}, map[string]bool{}}
-	for _, name := range paths {
-		name = absolute(name)
-		c.files[name] = true
-		for ; !c.dirs[name]; name = filepath.Dir(name) {
-			c.dirs[name] = true
-		}
-	}
-	return c
-}
-
-// Has reports whether a file is one of the changed ones.
-func (c Changes) Has(file string) bool { return file != "" && c.files[absolute(file)] }
-
-// Touch reports whether a change is in a local kit's directory, or to its Dockerfile.
-func (c Changes) Touch(src *source.Source, kit *kitspec.Kit) bool {
-	return c.dirs[absolute(src.Dir)] || c.Has(dockerfilePath(src, kit))
-}
-
 func absolute(name string) string {
 	if abs, err := filepath.Abs(name); err == nil {
 		return abs

@@ -1,5 +1,5 @@
-// Package kitcheck loads and lints an open kit, handing lint the files that lie
-// around it. Every command that judges a kit goes through here, so they agree.
+// Package kitcheck opens, lints and rewrites kits, handing lint the files that lie
+// around each. Every command that judges a kit goes through here, so they agree.
 package kitcheck
 
 import (

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/cursorkit/cursorkit/internal/words"
 )
 
 // MaxSize is the limit on a spec, a settings file or a Dockerfile.
@@ -67,10 +69,7 @@ func ReadNamed(path string) (data []byte, err error) {
 		defer f.Close()
 		data, err = ReadAll(f)
 	}
-	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
-		err = withPath.Err
-	}
-	return data, err
+	return data, words.Reason(err)
 }
 
 // ReadAll is io.ReadAll, up to MaxSize.

@@ -6,10 +6,15 @@ import (
 	"io/fs"
 )
 
-// Cannot returns "cannot VERB PATH: REASON". The reason loses the name of the system call, and the path over again.
+// Cannot returns "cannot VERB PATH: REASON".
 func Cannot(verb, path string, err error) error {
+	return fmt.Errorf("cannot %s %s: %w", verb, path, Reason(err))
+}
+
+// Reason drops the name of the system call and the path, for a message that has its own.
+func Reason(err error) error {
 	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
-		err = withPath.Err
+		return withPath.Err
 	}
-	return fmt.Errorf("cannot %s %s: %w", verb, path, err)
+	return err
 }

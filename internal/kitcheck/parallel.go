@@ -1,4 +1,4 @@
-package main
+package kitcheck
 
 import (
 	"context"
@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 )
 
-// inParallel does the work for each kit, on every core, and returns the results
+// InParallel does the work for each kit, on every core, and returns the results
 // in the order of refs. Once ctx ends, the rest are left zero.
-func inParallel[Result any](ctx context.Context, refs []string, work func(ref string) Result) []Result {
+func InParallel[Result any](ctx context.Context, refs []string, work func(ref string) Result) []Result {
 	results := make([]Result, len(refs))
 	var taken atomic.Int64
 	var workers sync.WaitGroup
