@@ -28,7 +28,8 @@ const (
 type Sandbox struct {
 	base       Base
 	registries map[string][]string
-	image      shell.Environment
+	// image holds the variables that the image sets.
+	image map[string]string
 	// configured holds the address that a script gave a manager, perhaps Unknown.
 	configured map[string]string
 	aptSources []Contact
@@ -109,7 +110,7 @@ func (s *Sandbox) follow(c *shell.Command) {
 
 // Restart ends the build of an image whose scripts were run so far. What they
 // configured stays, and the variables that the image sets count from now on.
-func (s *Sandbox) Restart(image shell.Environment) {
+func (s *Sandbox) Restart(image map[string]string) {
 	s.image, s.aptUpdated, s.aptRead = image, false, 0
 }
 

@@ -43,10 +43,7 @@ func (s *Sandbox) usesOwnIndex(manager string, options []shell.Word, variables .
 			s.namedList(value.Text)
 			return true
 		}
-		if s.image == nil {
-			continue
-		}
-		if value, set := s.image(name); set {
+		if value, set := s.image[name]; set {
 			s.namedList(value)
 			return true
 		}

@@ -185,9 +185,7 @@ func (c *converter) addJSON(to *yamltext.Part, text string) bool {
 
 // addTOML reads tables with bare keys, whose values are on one line and written as in JSON.
 func (c *converter) addTOML(to *yamltext.Part, text string) bool {
-	isBare := func(key string) bool {
-		return mentions(strings.ReplaceAll(key, "-", "_"), strings.ReplaceAll(key, "-", "_"))
-	}
+	isBare := func(key string) bool { return isWord(strings.ReplaceAll(key, "-", "_")) }
 	table, hasValue := to, true
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)

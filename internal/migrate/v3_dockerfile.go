@@ -8,6 +8,7 @@ import (
 
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
 
+	"github.com/cursorkit/cursorkit/internal/recipe"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -37,8 +38,6 @@ func operands(n *parser.Node) (values []string) {
 	return values
 }
 
-func unquoted(text string) string { return strings.Trim(text, `"'`) }
-
 func (c *converter) carry() {
 	at := lineOf(c.Dockerfile.Path, 1)
 	file, err := textfile.Decode(c.Dockerfile.Path, c.Dockerfile.Data)
@@ -65,7 +64,12 @@ func (c *converter) carry() {
 	if len(d.instructions) < len(parsed.AST.Children) {
 		c.note(target.Loc, "the recipe ends with the stage %s, since v3 builds the last one", target.Value)
 	}
-	d.survey()
+	built, err := recipe.Read(c.kit, text)
+	if err != nil {
+		c.refuseAt(at, "this Dockerfile cannot be built: %v", err)
+		return
+	}
+	d.survey(built.Final)
 	if build := c.kit.Sandbox.Build; build != nil {
 		for _, v := range build.Args { // these are overridden
 			delete(d.defaults, v.Name)
@@ -90,43 +94,24 @@ func (d *carried) endAt(target string) (found bool) {
 	return found || target == "" && d.final >= 0
 }
 
-// survey reads what the last stage sets, itself or through the stages that it is built on.
-func (d *carried) survey() {
-	type settings struct {
-		variables    []string
-		startsDocker int
+// survey notes what the rest of the conversion needs to know of the Dockerfile and its image.
+func (d *carried) survey(image *recipe.Stage) {
+	for name := range image.Env {
+		if isWord(name) {
+			d.variables = append(d.variables, name)
+		}
 	}
-	stages, stage := map[string]*settings{}, &settings{}
+	if label := image.Label("com.docker.sandboxes.start-docker"); label.Value == "true" {
+		d.startsDocker = label.At[0].Start.Line
+	}
 	for _, n := range d.instructions {
 		d.hasHeredoc = d.hasHeredoc || len(n.Heredocs) > 0
-		switch args := operands(n); {
-		case is(n, "from") && len(args) > 0:
-			stage = &settings{}
-			if base := stages[strings.ToLower(args[0])]; base != nil {
-				stage = &settings{slices.Clone(base.variables), base.startsDocker}
-			}
-			if len(args) == 3 {
-				stages[strings.ToLower(args[2])] = stage
-			}
-		case is(n, "arg"):
-			for _, arg := range args {
-				if name, value, has := strings.Cut(arg, "="); has {
-					d.defaults[name] = unquoted(value)
-				}
-			}
-		case is(n, "env"), is(n, "label"):
-			for ; len(args) >= 3; args = args[3:] { // name, value and separator
-				if name := unquoted(args[0]); is(n, "env") && mentions(name, name) {
-					stage.variables = append(stage.variables, name)
-				} else if name == "com.docker.sandboxes.start-docker" {
-					if stage.startsDocker = 0; unquoted(args[1]) == "true" {
-						stage.startsDocker = n.StartLine
-					}
-				}
+		for _, arg := range operands(n) {
+			if name, value, has := strings.Cut(arg, "="); has && is(n, "arg") {
+				d.defaults[name] = strings.Trim(value, `"'`)
 			}
 		}
 	}
-	d.variables, d.startsDocker = stage.variables, stage.startsDocker
 }
 
 // carriedLines returns the Dockerfile as the start of the recipe. The comments

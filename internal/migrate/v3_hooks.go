@@ -43,7 +43,12 @@ func (c *converter) analyseHooks() {
 		sandbox.AddFile(file.Path, shell.Unknown, false)
 	}
 	if c.carried != nil {
-		sandbox.Restart(func(name string) (string, bool) { return shell.Unknown, slices.Contains(c.carried.variables, name) })
+		// The image may be built with other arguments than its defaults.
+		image := map[string]string{}
+		for _, name := range c.carried.variables {
+			image[name] = shell.Unknown
+		}
+		sandbox.Restart(image)
 	}
 	for i, step := range slices.Concat(c.kit.Setup.Install, c.kit.Setup.Startup) {
 		script := shell.Parse(masked(step.Script))

@@ -270,3 +270,13 @@ func FuzzToV3(f *testing.F) {
 		}
 	})
 }
+
+func TestTheImageIsReadWithItsArguments(t *testing.T) {
+	c, err := ToV3(Input{
+		Kit: load("schemaVersion: \"2\"\nkind: sandbox\nname: a\nsandbox: {image: i, entrypoint: [e]}\nsetup: {install: [{command: tool}]}\n"), FS: fstest.MapFS{},
+		Dockerfile: &Dockerfile{Context: ".", Data: []byte("ARG FLAVOR=full\nFROM i AS full\nARG DOCKER=true\nLABEL com.docker.sandboxes.start-docker=$DOCKER\nENV TOOL_HOME=/opt\nFROM $FLAVOR\n")},
+	})
+	if text := string(c.Descriptor.Data); err != nil || !strings.Contains(text, "dockerd@1") || !strings.Contains(text, "TOOL_HOME") {
+		t.Errorf("%v\n%s", err, text)
+	}
+}

@@ -63,7 +63,7 @@ func (c *cursor) place(written string, v value) *yamltext.Node {
 		at.Start = c.start + c.done + found
 		at.End, c.done = at.Start+len(written), c.done+found+len(written)
 	}
-	n := c.excerpt(at, v.text)
-	n.Pending = v.pending
+	n := c.excerpt(at, v.shown)
+	n.Pending = v.isPending()
 	return n
 }

@@ -1,76 +1,99 @@
-// Package recipe parses a kit's Dockerfile, and reads a v3 kit's into the model.
-// It is apart from kitspec so that the library does not bring BuildKit with it.
+// Package recipe works out what a kit's Dockerfile does, as BuildKit would, and
+// reads a v3 kit's into the model. It is apart from kitspec so that the library
+// does not bring BuildKit with it.
+//
+// The base image is not fetched, and the builder's platform and flags are not
+// known. Whatever depends on them is shell.Unknown.
 package recipe
 
 import (
+	"errors"
+	"fmt"
+	"strings"
+
 	"github.com/cursorkit/cursorkit/internal/locate"
-	"github.com/cursorkit/cursorkit/internal/yamltext"
+	"github.com/cursorkit/cursorkit/internal/shell"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
-// Fill sets a v3 kit's base image, entrypoint, command and environment from its
-// recipe and from the arguments that have env. A value that depends on the base
-// image, such as one with $PATH, keeps the reference and is pending. A recipe that
-// is missing or broken fills nothing: lint reports those.
-//
-// Fill only assigns to fields of kit, so it is safe on a shallow copy, and a
-// second call changes nothing.
-func Fill(kit *kitspec.Kit) {
-	if kit == nil || kit.V3 == nil || isFilled(kit) {
-		return
+// ErrTargetUnknown is for a kit whose stage is chosen by an argument with no value yet.
+var ErrTargetUnknown = errors.New("sandbox.build.target depends on an argument that has no value")
+
+// A Build is what a Dockerfile does, with its variables expanded.
+type Build struct {
+	Escape rune
+	Stages []*Stage
+	// Final is the stage that becomes the image.
+	Final  *Stage
+	Runs   []Run
+	Copies []Copy
+}
+
+type outcome struct {
+	text  string
+	build *Build
+	err   error
+}
+
+// Read follows the text of a kit's Dockerfile, with the kit's build arguments and
+// target. The result may be shared, so it must not be changed.
+func Read(kit *kitspec.Kit, text string) (*Build, error) {
+	root := locate.Node(kit.Loc)
+	if root == nil || kit.V3 == nil {
+		return read(kit, text)
 	}
-	var variables []kitspec.Variable
-	if final := read(kit); final != nil {
-		variables = final.variables()
-		kit.Sandbox.Image = final.image
-		// A sandbox ignores those of a mixin.
-		if kit.Kind.Value != kitspec.KindMixin {
-			kit.Sandbox.Entrypoint, kit.Sandbox.Command = final.entrypoint.argv(), final.command.argv()
+	// Both Fill and lint read a v3 kit's recipe.
+	kept, _ := root.Doc().Companion.Load().(*outcome)
+	if kept == nil || kept.text != text {
+		kept = &outcome{text: text}
+		kept.build, kept.err = read(kit, text)
+		root.Doc().Companion.Store(kept)
+	}
+	return kept.build, kept.err
+}
+
+func read(kit *kitspec.Kit, text string) (*Build, error) {
+	parsed, err := Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	if len(parsed.Stages) == 0 {
+		return nil, errors.New("there is no FROM line")
+	}
+	e := evaluate(parsed, buildArgs(kit))
+	switch spec := kit.Sandbox.Build; {
+	case spec == nil:
+	case spec.Target.IsPending():
+		return nil, ErrTargetUnknown
+	case spec.Target.Value != "":
+		if e.Final = e.named[strings.ToLower(spec.Target.Value)]; e.Final == nil {
+			return nil, fmt.Errorf("no stage is called %q, which sandbox.build.target asks for", spec.Target.Value)
+		}
+	}
+	return e.Build, nil
+}
+
+// buildArgs returns what the kit hands to the builder.
+func buildArgs(kit *kitspec.Kit) map[string]value {
+	given := map[string]value{}
+	if spec := kit.Sandbox.Build; spec != nil {
+		for _, arg := range spec.Args {
+			if given[arg.Name] = known(arg.Value); arg.IsPending() {
+				given[arg.Name] = value{shell.MaskPlaceholders(arg.Value), arg.Value}
+			}
 		}
 	}
 	for _, arg := range kit.Args {
-		if arg.Env.Value != "" && (arg.HasValue || arg.Required.Value) {
-			variables = append(variables, exported(arg))
+		if arg.BuildArg.Value != "" && (arg.HasValue || arg.Required.Value) {
+			given[arg.BuildArg.Value] = argValue(arg)
 		}
 	}
-	kit.Environment.Variables = lastOfEach(variables)
-}
-
-// isFilled relies on Load leaving both unset in v3. It holds for a composition of filled kits too.
-func isFilled(kit *kitspec.Kit) bool {
-	return kit.Sandbox.Image.IsSet() || len(kit.Environment.Variables) > 0
+	return given
 }
 
 func argValue(arg kitspec.Arg) value {
 	if arg.HasValue {
-		return value{text: arg.Value}
+		return known(arg.Value)
 	}
-	return value{text: "${{ kit.args." + arg.Name + " }}", pending: true}
-}
-
-func exported(arg kitspec.Arg) kitspec.Variable {
-	name := locate.Node(arg.Env.Loc)
-	at, v := name.Range(), argValue(arg)
-	if fallback := locate.Node(arg.Default.Loc); fallback != nil && fallback.Value == v.text {
-		at = fallback.Range()
-	}
-	n := yamltext.Excerpt(name.Doc().File, at, v.text)
-	n.Key, n.Pending = yamltext.Excerpt(name.Doc().File, name.Range(), name.Value), v.pending
-	return kitspec.Variable{Name: arg.Env.Value, Text: textOf(n)}
-}
-
-func textOf(n *yamltext.Node) kitspec.Text {
-	return kitspec.Text{Value: n.Value, Loc: kitspec.Loc(n.Ref())}
-}
-
-func lastOfEach(variables []kitspec.Variable) (kept []kitspec.Variable) {
-	index := map[string]int{}
-	for _, v := range variables {
-		if i, seen := index[v.Name]; seen {
-			kept[i] = v
-		} else {
-			index[v.Name], kept = len(kept), append(kept, v)
-		}
-	}
-	return kept
+	return value{shell.Unknown, "${{ kit.args." + arg.Name + " }}"}
 }

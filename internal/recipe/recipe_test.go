@@ -47,7 +47,7 @@ func filled(t testing.TB, namesAndTexts ...string) *kitspec.Kit {
 	shallow := *kit
 	Fill(&shallow)
 	Fill(&shallow)
-	if isFilled(kit) {
+	if kit.V3 != nil && isFilled(kit) {
 		t.Fatal("filling a copy changed the kit")
 	}
 	return &shallow
@@ -122,12 +122,12 @@ func TestComposedImagesMustAgreeOnVariables(t *testing.T) {
 	}
 }
 
-func TestARecipeIsParsedOnce(t *testing.T) {
+func TestARecipeIsReadOnce(t *testing.T) {
 	kit := filled(t, "a.yaml", header, "a.dockerfile", dockerfile)
-	if allocs := testing.AllocsPerRun(1, func() { _, _ = ParseOnce(kit, dockerfile) }); allocs > 0 {
-		t.Errorf("it was parsed again: %v allocations", allocs)
+	if allocs := testing.AllocsPerRun(1, func() { _, _ = Read(kit, dockerfile) }); allocs > 0 {
+		t.Errorf("it was read again: %v allocations", allocs)
 	}
-	if other, err := ParseOnce(kit, "FROM a"); err != nil || len(other.Stages) != 1 {
+	if other, err := Read(kit, "FROM a"); err != nil || len(other.Stages) != 1 {
 		t.Errorf("other text gives %d stages, %v", len(other.Stages), err)
 	}
 }

@@ -2,145 +2,112 @@ package recipe
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/moby/buildkit/frontend/dockerfile/instructions"
-	"github.com/moby/buildkit/frontend/dockerfile/shell"
+	"github.com/moby/buildkit/frontend/dockerfile/parser"
 
-	"github.com/cursorkit/cursorkit/internal/locate"
-	"github.com/cursorkit/cursorkit/internal/textfile"
-	"github.com/cursorkit/cursorkit/kitspec"
+	"github.com/cursorkit/cursorkit/internal/shell"
 )
 
-// A stage holds what is in force at its end. Only its variables leave out its parent's.
-type stage struct {
-	parent              *stage
-	image               kitspec.Text
-	entrypoint, command *launch
-	shell               []string
-	env                 []kitspec.Variable
+// A Stage holds the settings in force at its end, inherited ones included.
+type Stage struct {
+	// Root is the first of the stages that this one is built on, perhaps itself.
+	Root *Stage
+	// Base is an image or an earlier stage.
+	Base, Platform string
+	From           []parser.Range
+
+	User            Setting
+	Workdir         string
+	Cmd, Entrypoint Launch
+
+	parent      *Stage
+	writtenBase string
+	base        value
+	shell       []string
+	variables   *scope
+	// env and labels leave out the parent's, so that a chain of stages stays linear.
+	env    []envLine
+	labels map[string]Setting
 }
 
-func (s *stage) variables() (all []kitspec.Variable) {
+// A Setting is a value and the instruction that set it, which is nil if none did.
+type Setting struct {
+	Value string
+	At    []parser.Range
+}
+
+// A Launch is a CMD or an ENTRYPOINT. At is nil if the Dockerfile leaves none in force.
+type Launch struct {
+	At    []parser.Range
+	line  instructions.ShellDependantCmdLine
+	shell []string
+}
+
+// Program returns what is started, or "" if that is left to a shell or to the base image.
+func (l Launch) Program() string {
+	if len(l.line.CmdLine) == 0 || l.line.PrependShell {
+		return ""
+	}
+	return l.line.CmdLine[0]
+}
+
+// A Run is a RUN instruction, and what is in force at its line.
+type Run struct {
+	*instructions.RunCommand
+	Stage *Stage
+	Shell []string
+	Env   shell.Environment
+}
+
+// A Copy is a COPY or an ADD.
+type Copy struct {
+	Stage *Stage
+	At    []parser.Range
+	// Sources are those of an ADD, which may be URLs.
+	Sources []string
+	// Staged is the one path that is taken from another stage or image, if there is one.
+	Staged         string
+	Destination    string
+	Link, Checksum bool
+}
+
+type envLine struct {
+	written *instructions.EnvCommand
+	pairs   []pair
+}
+
+type pair struct{ name, value value }
+
+// Label returns a label that the Dockerfile gives the stage's image.
+func (s *Stage) Label(name string) Setting {
 	for ; s != nil; s = s.parent {
-		for _, v := range slices.Backward(s.env) {
-			all = append(all, v)
+		if label, set := s.labels[name]; set {
+			return label
 		}
 	}
-	slices.Reverse(all)
-	return all
+	return Setting{}
 }
 
-type reader struct {
-	source
-	lexer         *shell.Lex
-	given, global scope
-}
-
-// read returns the stage that becomes the image.
-func read(kit *kitspec.Kit) *stage {
-	recipe := kit.V3.Recipe
-	if recipe == nil {
-		return nil
-	}
-	file, err := textfile.Decode(recipe.Path, recipe.Data)
-	if err != nil {
-		return nil
-	}
-	parsed, err := ParseOnce(kit, file.Text)
-	if err != nil {
-		return nil
-	}
-	r := reader{source{file, locate.Node(recipe.Inline.Loc)}, shell.NewLex(parsed.Escape), scope{}, scope{}}
-	r.lexer.SkipUnsetEnv = true
-	for _, arg := range kit.Args {
-		if arg.BuildArg.Value != "" && (arg.HasValue || arg.Required.Value) {
-			r.given[arg.BuildArg.Value] = argValue(arg)
+// Env yields what ENV leaves in the stage's image, in order. No ARG is among
+// them, and a later value of a name replaces an earlier one.
+func (s *Stage) Env(yield func(name, value string) bool) {
+	for _, stage := range s.lineage() {
+		for _, line := range stage.env {
+			for _, p := range line.pairs {
+				if !yield(p.name.text, p.value.text) {
+					return
+				}
+			}
 		}
 	}
-	for i := range parsed.Args {
-		r.declare(&parsed.Args[i], r.global)
-	}
-	var final *stage
-	variables := scope{}
-	for _, written := range r.lineage(parsed) {
-		s := &stage{parent: final, shell: []string{"/bin/sh", "-c"}}
-		if final == nil {
-			s.image = textOf(r.cursor(written.Location).place(written.BaseName, r.expand(written.BaseName, r.global)))
-		} else {
-			s.image, s.entrypoint, s.command, s.shell = final.image, final.entrypoint, final.command, final.shell
-		}
-		r.follow(s, written.Commands, variables)
-		final = s
-	}
-	return final
 }
 
-// lineage returns the last stage after the stages that it is built on.
-func (r *reader) lineage(d Dockerfile) (chain []*instructions.Stage) {
-	type link struct {
-		written *instructions.Stage
-		parent  *link
-	}
-	expand := func(word string) string { return r.expand(word, r.global).text }
-	last, _ := Walk(d, expand, func(written *instructions.Stage, _ string, parent *link) *link { return &link{written, parent} })
-	for ; last != nil; last = last.parent {
-		chain = append(chain, last.written)
+// lineage returns the stage after those that it is built on.
+func (s *Stage) lineage() (chain []*Stage) {
+	for ; s != nil; s = s.parent {
+		chain = append(chain, s)
 	}
 	slices.Reverse(chain)
 	return chain
-}
-
-func (r *reader) follow(s *stage, commands []instructions.Command, variables scope) {
-	hasOwnCommand := false
-	for _, command := range commands {
-		switch c := command.(type) {
-		case *instructions.ArgCommand:
-			r.declare(c, variables)
-		case *instructions.EnvCommand:
-			at, first := r.cursor(c.Location()), len(s.env)
-			for _, pair := range c.Env {
-				key := at.place(pair.Key, r.expand(pair.Key, variables))
-				n := at.place(pair.Value, r.expand(pair.Value, variables))
-				n.Key = key
-				s.env = append(s.env, kitspec.Variable{Name: key.Value, Text: textOf(n)})
-			}
-			for _, v := range s.env[first:] { // one instruction does not see its own values
-				variables[v.Name] = value{text: v.Value, pending: v.IsPending(), isEnv: true}
-			}
-		case *instructions.ShellCommand:
-			s.shell = c.Shell
-		case *instructions.CmdCommand:
-			s.command, hasOwnCommand = &launch{c.ShellDependantCmdLine, s.shell, r.cursor(c.Location())}, true
-		case *instructions.EntrypointCommand:
-			s.entrypoint = &launch{c.ShellDependantCmdLine, s.shell, r.cursor(c.Location())}
-			if !hasOwnCommand { // an inherited CMD was meant for another program
-				s.command = nil
-			}
-		}
-	}
-}
-
-// A launch is a CMD or an ENTRYPOINT.
-type launch struct {
-	instructions.ShellDependantCmdLine
-	shell []string
-	at    *cursor
-}
-
-func (l *launch) argv() []kitspec.Text {
-	if l == nil {
-		return nil
-	}
-	argv, words, at := []kitspec.Text{}, l.CmdLine, l.at
-	if l.PrependShell {
-		for _, word := range l.shell {
-			argv = append(argv, textOf(at.excerpt(at.keyword, word)))
-		}
-		words = []string{strings.Join(words, " ")}
-	}
-	for _, word := range words {
-		argv = append(argv, textOf(at.place(word, value{text: word})))
-	}
-	return argv
 }

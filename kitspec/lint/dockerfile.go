@@ -5,25 +5,25 @@ import (
 	"strings"
 
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
-	dockershell "github.com/moby/buildkit/frontend/dockerfile/shell"
 
 	"github.com/cursorkit/cursorkit/internal/locate"
+	"github.com/cursorkit/cursorkit/internal/recipe"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
-// A dockerfile is what a build does, with its variables expanded.
+const (
+	flavorLabel      = "com.docker.sandboxes.flavor"
+	startDockerLabel = "com.docker.sandboxes.start-docker"
+)
+
+// A dockerfile is what a build does, and where that is written.
 type dockerfile struct {
+	*recipe.Build
 	file *textfile.File
 	// inline is the field of a v3 descriptor that holds the text, if one does.
-	inline kitspec.Text
-	escape rune
-	lexer  *dockershell.Lex
-	stages []*buildStage
-	// final is the stage that becomes the image.
-	final  *buildStage
-	runs   []*buildRun
-	copies []buildCopy
+	inline  kitspec.Text
+	scripts []*buildRun
 }
 
 type dockerfileError struct {
@@ -31,7 +31,8 @@ type dockerfileError struct {
 	message string
 }
 
-// readDockerfile returns neither result for a file that another frontend may understand.
+// readDockerfile returns neither result for a file that another frontend may understand,
+// or whose stage is not chosen yet.
 func readDockerfile(p *pass) (*dockerfile, *dockerfileError) {
 	start := locate.Start(p.in.Dockerfile.Path)
 	if len(p.in.Dockerfile.Data) > textfile.MaxSize {
@@ -47,9 +48,15 @@ func readDockerfile(p *pass) (*dockerfile, *dockerfileError) {
 	if d.file == nil || len(d.file.Text) != len(p.in.Dockerfile.Data) {
 		return nil, &dockerfileError{start, "the file is UTF-16; save it as UTF-8"}
 	}
-	err := d.read(p.kit)
-	if err == nil {
+	var err error
+	if d.Build, err = recipe.Read(p.kit, d.file.Text); err == nil {
+		for _, run := range d.Runs {
+			d.scripts = append(d.scripts, d.traceRun(run))
+		}
 		return d, nil
+	}
+	if errors.Is(err, recipe.ErrTargetUnknown) {
+		return nil, nil
 	}
 	if syntax, _, _, ok := parser.DetectSyntax(p.in.Dockerfile.Data); ok {
 		if frontend, _ := parseImageName(syntax); frontend.repository != "docker/dockerfile" || strings.Contains(frontend.tag, "labs") {
@@ -65,6 +72,9 @@ func readDockerfile(p *pass) (*dockerfile, *dockerfileError) {
 	}
 	return nil, &dockerfileError{start, message}
 }
+
+// reachesImage reports whether a stage is, or shares its base with, the one that becomes the image.
+func (d *dockerfile) reachesImage(s *recipe.Stage) bool { return s.Root == d.Final.Root }
 
 // span returns where text is written in an instruction, or else the instruction's first line.
 func (d *dockerfile) span(instruction []parser.Range, text string) kitspec.Span {

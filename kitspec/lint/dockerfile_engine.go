@@ -21,8 +21,9 @@ func checkDockerfileEngine(p *pass) {
 	if d == nil || p.isMixinKit() {
 		return
 	}
-	asker, at := "the label", d.span(d.final.startDocker.at, startDockerLabel)
-	if d.final.startDocker.value != "true" {
+	label := d.Final.Label(startDockerLabel)
+	asker, at := "the label", d.span(label.At, startDockerLabel)
+	if label.Value != "true" {
 		if !p.isV3() {
 			return
 		}
@@ -34,9 +35,9 @@ func checkDockerfileEngine(p *pass) {
 	}
 	isPlainTemplate := base.repository == "sbx/shell-image" || base.repository == "docker/sandbox-templates" && base.tag != "" && !hasWholeWord(base.tag, "docker")
 	signs := []string{"dockerd", "containerd", "docker-ce", "get.docker.com", "download.docker.com", "dind", "moby"}
-	installs := slices.ContainsFunc(signs, p.image.mentions) || slices.ContainsFunc(d.runs, func(run *buildRun) bool { return hasWholeWord(run.source, "docker") })
+	installs := slices.ContainsFunc(signs, p.image.mentions) || slices.ContainsFunc(d.scripts, func(run *buildRun) bool { return hasWholeWord(run.source, "docker") })
 	if (isPlainTemplate || base.isOfficial()) && !installs {
 		p.report(at, "Drop "+asker+", or start from a template with Docker, such as sbx/shell-docker-image.",
-			"%s asks sbx to start Docker, and %s has no engine", asker, words.Quote(d.final.root.base))
+			"%s asks sbx to start Docker, and %s has no engine", asker, words.Quote(d.Final.Root.Base))
 	}
 }

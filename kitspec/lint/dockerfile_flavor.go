@@ -21,10 +21,10 @@ func checkDockerfileFlavor(p *pass) {
 		return
 	}
 	help := "Set " + flavorLabel + "=" + words.Quote(name.Value) + "."
-	switch flavor := d.final.flavor; {
-	case flavor.at == nil && p.image.base.isTemplate():
-		p.report(d.span(d.final.from, ""), help, "the image keeps the flavor label of its base").Severity = Note
-	case flavor.at != nil && flavor.value != name.Value && !strings.Contains(flavor.value, shell.Unknown):
-		p.report(d.span(flavor.at, flavorLabel), help, "the image's flavor is %s, and the kit is called %s", words.Quote(flavor.value), words.Quote(name.Value))
+	switch flavor := d.Final.Label(flavorLabel); {
+	case flavor.At == nil && p.image.base.isTemplate():
+		p.report(d.span(d.Final.From, ""), help, "the image keeps the flavor label of its base").Severity = Note
+	case flavor.At != nil && flavor.Value != name.Value && !strings.Contains(flavor.Value, shell.Unknown):
+		p.report(d.span(flavor.At, flavorLabel), help, "the image's flavor is %s, and the kit is called %s", words.Quote(flavor.Value), words.Quote(name.Value))
 	}
 }

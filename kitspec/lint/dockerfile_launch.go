@@ -21,14 +21,15 @@ func checkDockerfileLaunch(p *pass) {
 	if d == nil || len(entrypoint) == 0 || entrypoint[0].IsPending() {
 		return
 	}
-	wanted, launch := entrypoint[0].Value, d.final.entrypoint
-	if launch.value == "" || isLauncher(launch.value) {
-		launch = d.final.cmd
+	wanted, launch := entrypoint[0].Value, d.Final.Entrypoint
+	if launch.Program() == "" || isLauncher(launch.Program()) {
+		launch = d.Final.Cmd
 	}
+	started := launch.Program()
 	agrees := func(program string) bool {
 		return program == wanted || path.Base(program) == path.Base(wanted) && (!path.IsAbs(program) || !path.IsAbs(wanted))
 	}
-	if launch.value == "" || strings.HasPrefix(launch.value, "-") || isLauncher(launch.value) || isLauncher(wanted) || agrees(launch.value) || agrees(d.final.cmd.value) {
+	if started == "" || strings.HasPrefix(started, "-") || isLauncher(started) || isLauncher(wanted) || agrees(started) || agrees(d.Final.Cmd.Program()) {
 		return
 	}
 	// The kit may wrap the image's program in one of its own.
@@ -36,8 +37,8 @@ func checkDockerfileLaunch(p *pass) {
 	if p.mayProvide(name) {
 		return
 	}
-	f := p.report(d.span(launch.at, launch.value), "Make them the same, so that what is checked is what runs.",
-		"the image starts %s, and the spec starts %s", words.Quote(launch.value), words.Quote(wanted))
+	f := p.report(d.span(launch.At, started), "Make them the same, so that what is checked is what runs.",
+		"the image starts %s, and the spec starts %s", words.Quote(started), words.Quote(wanted))
 
 	if p.image.mentions(wanted) { // the image may have both
 		f.Severity = Note

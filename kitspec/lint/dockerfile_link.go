@@ -17,10 +17,10 @@ func checkDockerfileLinks(p *pass) {
 	if d == nil {
 		return
 	}
-	for _, c := range d.copies {
-		inHome := strings.HasPrefix(c.destination, "/home/")
-		if c.link && inHome && c.stage.root == d.final.root {
-			p.report(d.span(c.at, "--link"), "Drop --link.", "--link resets the owner and mode of the directories under /home that lead here")
+	for _, c := range d.Copies {
+		inHome := strings.HasPrefix(c.Destination, "/home/")
+		if c.Link && inHome && d.reachesImage(c.Stage) {
+			p.report(d.span(c.At, "--link"), "Drop --link.", "--link resets the owner and mode of the directories under /home that lead here")
 		}
 	}
 }

@@ -18,7 +18,7 @@ func checkDockerfilePipes(p *pass) {
 	if p.image.dockerfile == nil {
 		return
 	}
-	for _, run := range p.image.dockerfile.runs {
+	for _, run := range p.image.dockerfile.scripts {
 		for _, hidden := range run.HiddenDownloadFailures() {
 			// v3 recipes compare the installed version with the one that the kit provides.
 			if p.isV3() && slices.ContainsFunc(run.Commands, func(c *shell.Command) bool {

@@ -20,13 +20,13 @@ func checkDockerfileRoot(p *pass) {
 	if d == nil || p.isMixinKit() {
 		return
 	}
-	switch user, _, _ := strings.Cut(d.final.user.value, ":"); {
+	switch user, _, _ := strings.Cut(d.Final.User.Value, ":"); {
 	case user == "root" || user == "0":
-		if f := p.report(d.span(d.final.user.at, ""), "End with USER agent.", "the image ends as root"); p.isV3() && !p.image.base.isTemplate() {
+		if f := p.report(d.span(d.Final.User.At, ""), "End with USER agent.", "the image ends as root"); p.isV3() && !p.image.base.isTemplate() {
 			f.Severity = Note
 		}
-	case d.final.user.at == nil && p.image.base.isOfficial():
-		p.report(d.span(d.final.root.from, ""), "Add the user agent, uid 1000, and end with USER agent.",
-			"the image runs as root, as %s does", words.Quote(d.final.root.base))
+	case d.Final.User.At == nil && p.image.base.isOfficial():
+		p.report(d.span(d.Final.Root.From, ""), "Add the user agent, uid 1000, and end with USER agent.",
+			"the image runs as root, as %s does", words.Quote(d.Final.Root.Base))
 	}
 }

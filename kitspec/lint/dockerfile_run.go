@@ -5,8 +5,7 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/moby/buildkit/frontend/dockerfile/instructions"
-
+	"github.com/cursorkit/cursorkit/internal/recipe"
 	"github.com/cursorkit/cursorkit/internal/shell"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -14,7 +13,7 @@ import (
 // A buildRun is a RUN instruction, and what its script does.
 type buildRun struct {
 	*shell.Trace
-	stage  *buildStage
+	stage  *recipe.Stage
 	source string
 	in     *dockerfile
 	// pieces says where each stretch of source is in the file.
@@ -24,8 +23,8 @@ type buildRun struct {
 type runPiece struct{ inSource, inFile int }
 
 // traceRun joins the instruction's lines as BuildKit does, but keeps their places.
-func (d *dockerfile) traceRun(s *buildStage, c *instructions.RunCommand) *buildRun {
-	run := &buildRun{stage: s, in: d}
+func (d *dockerfile) traceRun(c recipe.Run) *buildRun {
+	run := &buildRun{stage: c.Stage, in: d}
 	var source strings.Builder
 	add := func(text string, offset int) {
 		run.pieces = append(run.pieces, runPiece{source.Len(), offset})
@@ -38,10 +37,10 @@ func (d *dockerfile) traceRun(s *buildStage, c *instructions.RunCommand) *buildR
 		last := c.CmdLine[len(c.CmdLine)-1]
 		run.source = strings.Join(c.CmdLine, " ")
 		run.pieces = []runPiece{{0, start + max(strings.LastIndex(first, last)-(len(run.source)-len(last)), 0)}}
-		run.Trace = shell.FromArgv(c.CmdLine).Trace(s.variables.lookup)
+		run.Trace = shell.FromArgv(c.CmdLine).Trace(c.Env)
 		return run
 	}
-	if slices.ContainsFunc(s.shell, func(arg string) bool { return strings.Contains(arg, "pipefail") }) {
+	if slices.ContainsFunc(c.Shell, func(arg string) bool { return strings.Contains(arg, "pipefail") }) {
 		add("set -o pipefail\n", start)
 	}
 	onlyHeredoc := len(c.Files) == 1 && len(c.CmdLine) == 1 && strings.HasPrefix(c.CmdLine[0], "<<") && len(strings.Fields(c.CmdLine[0])) == 1
@@ -53,7 +52,7 @@ func (d *dockerfile) traceRun(s *buildStage, c *instructions.RunCommand) *buildR
 		case !continued:
 			add(line+"\n", offset)
 		case strings.TrimSpace(line) != "" && !isCommentLine(line):
-			line, continued = strings.CutSuffix(strings.TrimRight(line, " \t"), string(d.escape))
+			line, continued = strings.CutSuffix(strings.TrimRight(line, " \t"), string(d.Escape))
 			if !started {
 				script := withoutRunOptions(line, i == 0)
 				line, offset, started = script, offset+len(line)-len(script), script != ""
@@ -69,7 +68,7 @@ func (d *dockerfile) traceRun(s *buildStage, c *instructions.RunCommand) *buildR
 	if run.source = source.String(); onlyHeredoc && isForeignScript(c.Files[0].Data) {
 		run.source = ""
 	}
-	run.Trace = shell.Parse(run.source).Trace(s.variables.lookup)
+	run.Trace = shell.Parse(run.source).Trace(c.Env)
 	return run
 }
 

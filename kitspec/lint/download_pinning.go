@@ -31,9 +31,9 @@ func checkDownloadChecksums(p *pass) {
 		}
 	}
 	if d := p.image.dockerfile; d != nil {
-		for _, c := range d.copies {
-			if !c.checksum && slices.ContainsFunc(c.sources, isArtifactURL) {
-				p.report(d.span(c.at, ""), "Add --checksum=sha256:HEX.", "nothing verifies this download")
+		for _, c := range d.Copies {
+			if !c.Checksum && slices.ContainsFunc(c.Sources, isArtifactURL) {
+				p.report(d.span(c.At, ""), "Add --checksum=sha256:HEX.", "nothing verifies this download")
 			}
 		}
 	}

@@ -44,9 +44,9 @@ func readImageFacts(p *pass) *imageFacts {
 	f.dockerfile, f.unreadable = readDockerfile(p)
 	d := f.dockerfile
 	if d != nil && !p.isMixinKit() {
-		f.base, _ = parseImageName(d.final.root.base)
+		f.base, _ = parseImageName(d.Final.Root.Base)
 	}
-	f.template = f.template && p.isV3() && d != nil && len(d.runs)+len(d.copies) == 0
+	f.template = f.template && p.isV3() && d != nil && len(d.scripts)+len(d.Copies) == 0
 	return f
 }
 

@@ -42,12 +42,12 @@ func checkArchitecture(p *pass) {
 	d := p.image.dockerfile
 	buildChooses := d != nil && knowsOfARM(p.image.text)
 	if d != nil {
-		if root := d.final.root; namesAMD64(root.platform) || namesAMD64(root.base) && !buildChooses {
-			p.report(d.span(root.from, ""), both, "the image is built on a base for amd64 alone")
+		if root := d.Final.Root; namesAMD64(root.Platform) || namesAMD64(root.Base) && !buildChooses {
+			p.report(d.span(root.From, ""), both, "the image is built on a base for amd64 alone")
 		}
-		for _, c := range d.copies {
-			if !buildChooses && slices.ContainsFunc(c.sources, isAMD64Download) {
-				p.report(d.span(c.at, ""), choose, "this download is for amd64 alone")
+		for _, c := range d.Copies {
+			if !buildChooses && slices.ContainsFunc(c.Sources, isAMD64Download) {
+				p.report(d.span(c.At, ""), choose, "this download is for amd64 alone")
 			}
 		}
 	}

@@ -58,9 +58,9 @@ func (p *pass) eachImage(visit func(ref string, at func() kitspec.Span)) {
 		visit(image.Value, image.Span)
 	}
 	if d := p.image.dockerfile; d != nil {
-		for _, s := range d.stages {
-			if s.root == s && s.base != "" && !strings.Contains(s.base, shell.Unknown) {
-				visit(s.base, func() kitspec.Span { return d.span(s.from, s.base) })
+		for _, s := range d.Stages {
+			if s.Root == s && s.Base != "" && !strings.Contains(s.Base, shell.Unknown) {
+				visit(s.Base, func() kitspec.Span { return d.span(s.From, s.Base) })
 			}
 		}
 	}

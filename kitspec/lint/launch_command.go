@@ -25,8 +25,8 @@ func checkLaunchCommand(p *pass) {
 			p.report(program.Span(), "Make each word an item of its own.", "all of %s is taken as the program's name", words.Quote(program.Value))
 		}
 	case p.isV3():
-		if d := p.image.dockerfile; d != nil && d.final.entrypoint.at == nil && d.final.cmd.at == nil && !p.isCursor {
-			f := p.report(d.span(d.final.from, ""), "Add ENTRYPOINT, with the agent's program as its first item.", "the recipe sets no ENTRYPOINT, so the workload runs whatever command its base has")
+		if d := p.image.dockerfile; d != nil && d.Final.Entrypoint.At == nil && d.Final.Cmd.At == nil && !p.isCursor {
+			f := p.report(d.span(d.Final.From, ""), "Add ENTRYPOINT, with the agent's program as its first item.", "the recipe sets no ENTRYPOINT, so the workload runs whatever command its base has")
 			if p.image.base.repository != "scratch" {
 				f.Severity = Note
 			}

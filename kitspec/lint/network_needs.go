@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"maps"
 	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/fetch"
@@ -39,17 +40,17 @@ func (p *pass) traffic() []traffic {
 		}
 	}
 	if d := p.image.dockerfile; d != nil {
-		for _, run := range d.runs {
+		for _, run := range d.scripts {
 			builder := sandbox
-			if run.stage.root != d.final.root {
+			if !d.reachesImage(run.stage) {
 				builder = fetch.NewSandbox(fetch.UnknownBase, nil)
 			}
 			follow(traffic{trace: run.Trace, span: run.span, run: run}, builder.Run(run.Trace))
 		}
-		for _, c := range d.copies {
-			sandbox.AddFile(c.destination, shell.Unknown, false)
+		for _, c := range d.Copies {
+			sandbox.AddFile(c.Destination, shell.Unknown, false)
 		}
-		sandbox.Restart(d.final.variables.lookup)
+		sandbox.Restart(maps.Collect(d.Final.Env))
 	}
 	for _, file := range p.composed.Files {
 		sandbox.AddFile(file.Path, shell.Unknown, false)

@@ -49,31 +49,31 @@ func (p *pass) contents() []placed {
 		return p.image.contents
 	}
 	final, staged := []placed{}, []placed{}
-	add := func(stage *buildStage, item placed) {
-		if stage.root == d.final.root {
+	add := func(stage *recipe.Stage, item placed) {
+		if d.reachesImage(stage) {
 			final = append(final, item)
 		} else {
 			staged = append(staged, item)
 		}
 	}
-	for _, run := range d.runs {
+	for _, run := range d.scripts {
 		for _, w := range run.Writes {
 			add(run.stage, placed{path.Clean(w.Path.Text), w.IsDir && w.By != nil && oneOf(w.By.Name, "mkdir", "install"), func() kitspec.Span { return run.span(w.Path.Range) }})
 		}
 	}
-	var taken []buildCopy
+	var taken []recipe.Copy
 	const maxFollowed = 16 // keeps the work linear
-	for _, c := range d.copies {
-		if c.staged != "" && c.destination == "/" && c.stage.root == d.final.root && len(taken) < maxFollowed {
+	for _, c := range d.Copies {
+		if c.Staged != "" && c.Destination == "/" && d.reachesImage(c.Stage) && len(taken) < maxFollowed {
 			taken = append(taken, c)
 		} else {
-			add(c.stage, placed{c.destination, false, func() kitspec.Span { return d.span(c.at, "") }})
+			add(c.Stage, placed{c.Destination, false, func() kitspec.Span { return d.span(c.At, "") }})
 		}
 	}
 	for _, c := range taken {
 		for _, item := range staged {
-			if isUnder(item.path, c.staged) {
-				item.path = path.Join("/", strings.TrimPrefix(item.path, c.staged))
+			if isUnder(item.path, c.Staged) {
+				item.path = path.Join("/", strings.TrimPrefix(item.path, c.Staged))
 				final = append(final, item)
 			}
 		}

@@ -44,16 +44,16 @@ var overlayHome = Rule{
 
 func checkOverlayHome(p *pass) {
 	d := p.image.dockerfile
-	if d == nil || !p.isMixinKit() || d.final.root.base != "scratch" {
+	if d == nil || !p.isMixinKit() || d.Final.Root.Base != "scratch" {
 		return
 	}
-	for _, c := range d.copies {
+	for _, c := range d.Copies {
 		switch {
-		case c.stage.root != d.final.root:
-		case isUnder(agentHome, c.destination) && c.destination != agentHome, d.final.workdir != shell.Unknown: // the directories may be there by now
+		case !d.reachesImage(c.Stage):
+		case isUnder(agentHome, c.Destination) && c.Destination != agentHome, d.Final.Workdir != shell.Unknown: // the directories may be there by now
 			return
-		case isUnder(c.destination, agentHome):
-			p.report(d.span(c.at, ""), "Build the tree under /out in another stage, chown /out/home/agent there, and copy /out to /.",
+		case isUnder(c.Destination, agentHome):
+			p.report(d.span(c.At, ""), "Build the tree under /out in another stage, chown /out/home/agent there, and copy /out to /.",
 				"this gives /home and %s one owner in the sandbox", agentHome)
 			return
 		}

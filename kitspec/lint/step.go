@@ -53,7 +53,12 @@ func shellVariables(k *kitspec.Kit) map[string]string {
 	variables := make(map[string]string, len(k.Environment.Variables))
 	variables["WORKSPACE_DIR"] = workspaceDir
 	for _, v := range k.Environment.Variables {
-		variables[v.Name] = shellText(v.Text)
+		// A recipe's value keeps its references to the base image, which no shell expands again.
+		if before, _, found := strings.Cut(v.Value, "$"); found && k.V3 != nil && v.IsPending() {
+			variables[v.Name] = before + shell.Unknown
+		} else {
+			variables[v.Name] = shellText(v.Text)
+		}
 	}
 	return variables
 }
