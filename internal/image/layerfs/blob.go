@@ -2,7 +2,9 @@ package layerfs
 
 import (
 	"archive/tar"
+	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -59,24 +61,34 @@ func (b *blob) tree(ctx context.Context) (*node, error) {
 	if b.root != nil {
 		return b.root, nil
 	}
-	records, ok := b.store.load(b.digest)
-	if !ok {
-		var err error
-		if records, err = b.list(ctx); err != nil {
+	root, err := b.replay(b.store.load(b.digest))
+	if err != nil {
+		data, err := b.list(ctx)
+		if err != nil {
 			return nil, err
 		}
-		b.store.save(b.digest, records)
+		b.store.save(b.digest, data)
+		if root, err = b.replay(data); err != nil {
+			return nil, err
+		}
 	}
-	b.root = b.replay(records)
-	return b.root, nil
+	b.root = root
+	return root, nil
 }
 
-func (b *blob) list(ctx context.Context) ([]record, error) {
+func (b *blob) list(ctx context.Context) ([]byte, error) {
 	if size, err := b.layer.Size(); err == nil && b.store.OnRead != nil {
 		b.store.OnRead(b.digest, size)
 	}
-	return listRecords(func(visit visitor) error { return b.scan(ctx, visit) })
+	listing := NewListing()
+	if err := b.scan(ctx, func(_ int, h *tar.Header, r io.Reader) error { return listing.Add(h, r) }); err != nil {
+		return nil, err
+	}
+	return listing.finish(b.digest)
 }
+
+// A visitor is shown each entry of a layer in turn.
+type visitor func(index int, h *tar.Header, r io.Reader) error
 
 // scan reads the layer to its last byte, which is when its digest is verified.
 func (b *blob) scan(ctx context.Context, visit visitor) (err error) {
@@ -93,36 +105,65 @@ func (b *blob) scan(ctx context.Context, visit visitor) (err error) {
 	return scanTar(ctx, body, visit)
 }
 
-func (b *blob) replay(records []record) *node {
-	root := &node{}
-	for index, rec := range records {
-		dir, base := path.Split(rec.Name)
-		hidden, isWhiteout := strings.CutPrefix(base, ".wh.")
-		e := new(rec.Entry)
-		switch {
-		case base == "" || e.Type == tar.TypeXGlobalHeader:
-			continue
-		case hidden == ".wh..opq" && isWhiteout:
-			n := root.make(dir)
-			n.opaque, n.implied = true, true
-			continue
-		case isWhiteout:
-			if hidden != "" {
-				root.make(dir + hidden).whiteout = true
-			}
-			continue
-		case rec.Kept:
-			e.Content = &Bytes{Data: rec.Data}
-		case e.Type == tar.TypeReg:
-			e.Content = &blobFile{blob: b, index: index, program: rec.Program}
-		case e.Type == tar.TypeLink:
-			if n, _ := root.find(path.Join("/", e.Link)); n != nil && n.isLeaf() {
-				e = n.entry
-			}
-		}
-		root.make(rec.Name).set(e)
+func scanTar(ctx context.Context, body io.Reader, visit visitor) error {
+	raw := bufio.NewReaderSize(Cancellable(ctx, body), BufferSize)
+	plain, err := Decompress(raw)
+	if err != nil {
+		return err
 	}
-	return root
+	defer plain.Close()
+	tr := tar.NewReader(plain)
+	for index := 0; ; index++ {
+		h, err := tr.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
+			return err
+		}
+		if err := visit(index, h, tr); err != nil {
+			return err
+		}
+	}
+	// A decompressor may have swallowed the error that ends the body, so read both out.
+	_, err = io.Copy(io.Discard, io.MultiReader(plain, raw))
+	return err
+}
+
+func (b *blob) replay(listing []byte) (*node, error) {
+	root, index := &node{}, 0
+	return root, readListing(listing, b.digest, func(rec record) {
+		b.apply(root, index, rec)
+		index++
+	})
+}
+
+func (b *blob) apply(root *node, index int, rec record) {
+	dir, base := path.Split(rec.Name)
+	hidden, isWhiteout := strings.CutPrefix(base, ".wh.")
+	e := new(rec.Entry)
+	switch {
+	case base == "" || e.Type == tar.TypeXGlobalHeader:
+		return
+	case hidden == ".wh..opq" && isWhiteout:
+		n := root.make(dir)
+		n.opaque, n.implied = true, true
+		return
+	case isWhiteout:
+		if hidden != "" {
+			root.make(dir + hidden).whiteout = true
+		}
+		return
+	case rec.Kept:
+		e.Content = &Bytes{Data: rec.Data}
+	case e.Type == tar.TypeReg:
+		e.Content = &blobFile{blob: b, index: index, program: rec.Program}
+	case e.Type == tar.TypeLink:
+		if n, _ := root.find(path.Join("/", e.Link)); n != nil && n.isLeaf() {
+			e = n.entry
+		}
+	}
+	root.make(rec.Name).set(e)
 }
 
 // blobFile is the content of a layer's index'th entry.

@@ -10,8 +10,9 @@ import (
 
 // Draft is a layer being made. The zero value is empty.
 type Draft struct {
-	root node
-	size int
+	root   node
+	size   int
+	linked map[*Entry]bool
 }
 
 func (d *Draft) tree(context.Context) (*node, error) { return &d.root, nil }
@@ -24,6 +25,17 @@ func (d *Draft) Put(name string, e *Entry) {
 	}
 	n.set(e)
 }
+
+// Link declares that e is to be put under more than one name.
+func (d *Draft) Link(e *Entry) {
+	if d.linked == nil {
+		d.linked = map[*Entry]bool{}
+	}
+	d.linked[e] = true
+}
+
+// IsLinked spares a reader of All from remembering every entry to find the few hard links.
+func (d *Draft) IsLinked(e *Entry) bool { return d.linked[e] }
 
 // Get returns the entry that Put set for name, or nil.
 func (d *Draft) Get(name string) *Entry {

@@ -27,8 +27,9 @@ func TestVersion2Opens(t *testing.T) {
 		{Name: "/bin/c", Entry: Entry{Type: tar.TypeSymlink, Link: "a"}},
 		{Name: "/dev/null", Entry: Entry{Type: tar.TypeChar, Major: 1, Minor: 3}},
 	}
-	got, ok := store.load(digest)
-	if diff := cmp.Diff(want, got); diff != "" || !ok {
-		t.Error(ok, diff)
+	var got []record
+	err := readListing(store.load(digest), digest, func(rec record) { got = append(got, rec) })
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		t.Error(err, diff)
 	}
 }

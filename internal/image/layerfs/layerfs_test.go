@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -160,4 +161,19 @@ func FuzzListing(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestLongListing(t *testing.T) {
+	var entries []string
+	for i := range 2500 {
+		entries = append(entries, fmt.Sprintf("f%d=%[1]d", i))
+	}
+	dir, reads := t.TempDir(), 0
+	for range 2 {
+		view := viewOf(&layerfs.Store{Dir: dir, OnRead: func(v1.Hash, int64) { reads++ }}, archive(entries...))
+		names, _ := view.ReadDir(t.Context(), "/")
+		if last, err := layerfs.ReadFile(t.Context(), view, "/f2499", 10); len(names) != len(entries) || string(last) != "2499" || reads != 1 {
+			t.Errorf("%d names after %d reads, and the last holds %q, %v", len(names), reads, last, err)
+		}
+	}
 }

@@ -2,16 +2,22 @@ package layerfs
 
 import (
 	"archive/tar"
-	"bufio"
-	"context"
+	"bytes"
+	"cmp"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
 	"path"
 	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/klauspost/compress/gzip"
 )
 
 const (
+	listingVersion  = 2
+	batchSize       = 1024
 	maxLayerEntries = 5_000_000
 	maxNameBytes    = 4096
 	maxKeptBytes    = 256 << 10
@@ -34,59 +40,85 @@ func keep(name string, e Entry) bool {
 		(name == "/etc/passwd" || name == "/etc/group" || strings.HasPrefix(name, "/etc/apt/sources.list"))
 }
 
-// A visitor is shown each entry of a layer in turn.
-type visitor func(index int, h *tar.Header, r io.Reader) error
-
-func listRecords(scan func(visitor) error) ([]record, error) {
-	var records []record
-	head := make([]byte, headSize)
-	err := scan(func(index int, h *tar.Header, r io.Reader) error {
-		if index >= maxLayerEntries {
-			return fmt.Errorf("it has more than %d entries", maxLayerEntries)
-		}
-		if max(len(h.Name), len(h.Linkname)) > maxNameBytes {
-			return fmt.Errorf("it has a name longer than %d bytes", maxNameBytes)
-		}
-		rec := record{Name: path.Join("/", h.Name), Entry: NewEntry(h)}
-		if keep(rec.Name, rec.Entry) {
-			data, err := io.ReadAll(r)
-			if err != nil {
-				return err
-			}
-			rec.Kept, rec.Data = true, string(data)
-		} else if rec.Entry.Type == tar.TypeReg && rec.Entry.Mode&0o111 != 0 {
-			var err error
-			if rec.Program, err = readProgram(r, rec.Entry.Size, head); err != nil {
-				return err
-			}
-		}
-		records = append(records, rec)
-		return nil
-	})
-	return records, err
+// batch is the stored form of a listing: a run of them as gob inside gzip, whose checksum
+// catches damage. Only the last names the layer.
+type batch struct {
+	Version int
+	Digest  string
+	Records []record
 }
 
-func scanTar(ctx context.Context, body io.Reader, visit visitor) error {
-	raw := bufio.NewReaderSize(Cancellable(ctx, body), BufferSize)
-	plain, err := Decompress(raw)
+// A Listing takes down a layer's entries as its tar is read or written, and holds them compressed.
+type Listing struct {
+	data    bytes.Buffer
+	zipped  *gzip.Writer
+	encoder *gob.Encoder
+	pending []record
+	count   int
+	head    [headSize]byte
+}
+
+// NewListing returns the listing of an empty layer.
+func NewListing() *Listing {
+	l := &Listing{}
+	l.zipped = gzip.NewWriter(&l.data)
+	l.encoder = gob.NewEncoder(l.zipped)
+	return l
+}
+
+// Add lists the next entry. It reads as much of content as it needs, which is usually none.
+func (l *Listing) Add(h *tar.Header, content io.Reader) (err error) {
+	if l.count++; l.count > maxLayerEntries {
+		return errors.New("it has more than the limit of 5,000,000 entries")
+	}
+	if max(len(h.Name), len(h.Linkname)) > maxNameBytes {
+		return fmt.Errorf("it has a name longer than %d bytes", maxNameBytes)
+	}
+	rec := record{Name: path.Join("/", h.Name), Entry: NewEntry(h)}
+	if keep(rec.Name, rec.Entry) {
+		var data []byte
+		data, err = io.ReadAll(content)
+		rec.Kept, rec.Data = true, string(data)
+	} else if rec.Entry.Type == tar.TypeReg && rec.Entry.Mode&0o111 != 0 {
+		rec.Program, err = readProgram(content, rec.Entry.Size, l.head[:])
+	}
+	if l.pending = append(l.pending, rec); err != nil || len(l.pending) < batchSize {
+		return err
+	}
+	return l.flush("")
+}
+
+func (l *Listing) flush(digest string) error {
+	err := l.encoder.Encode(batch{listingVersion, digest, l.pending})
+	l.pending = l.pending[:0]
+	return err
+}
+
+// finish returns the stored form.
+func (l *Listing) finish(digest v1.Hash) ([]byte, error) {
+	err := cmp.Or(l.flush(digest.String()), l.zipped.Close())
+	return l.data.Bytes(), err
+}
+
+// readListing visits each record. Only at the end is it known whether they were sound.
+func readListing(data []byte, digest v1.Hash, visit func(record)) error {
+	zipped, err := gzip.NewReader(bytes.NewReader(data))
 	if err != nil {
 		return err
 	}
-	defer plain.Close()
-	tr := tar.NewReader(plain)
-	for index := 0; ; index++ {
-		h, err := tr.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
+	for decoder, complete := gob.NewDecoder(zipped), false; ; {
+		var b batch
+		switch err := decoder.Decode(&b); {
+		case errors.Is(err, io.EOF) && complete:
+			return nil
+		case err != nil:
 			return err
+		case b.Version != listingVersion:
+			return fmt.Errorf("the listing has version %d", b.Version)
 		}
-		if err := visit(index, h, tr); err != nil {
-			return err
+		complete = b.Digest == digest.String()
+		for _, rec := range b.Records {
+			visit(rec)
 		}
 	}
-	// A decompressor may have swallowed the error that ends the body, so read both out.
-	_, err = io.Copy(io.Discard, io.MultiReader(plain, raw))
-	return err
 }

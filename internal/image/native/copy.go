@@ -105,6 +105,8 @@ func (c *copier) copyEntry(ctx context.Context, src *layerfs.Entry, target strin
 		if src.Type == tar.TypeReg {
 			copies[src] = entry
 		}
+	} else {
+		c.draft.Link(entry)
 	}
 	return c.put(ctx, target, entry)
 }

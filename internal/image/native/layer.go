@@ -8,9 +8,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io"
+	"iter"
 	"os"
 	"runtime"
+	"strings"
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -56,37 +59,49 @@ func (l *layer) Uncompressed() (io.ReadCloser, error) {
 	return full.Uncompressed()
 }
 
+// An item is an entry as a layer's tar holds it.
+type item struct {
+	name   string
+	linkTo string // the earlier name of a hard link
+	entry  layerfs.Entry
+}
+
+func items(draft *layerfs.Draft) iter.Seq[item] {
+	return func(yield func(item) bool) {
+		firstName := map[*layerfs.Entry]string{}
+		for name, e := range draft.All() {
+			it := item{name[1:], firstName[e], *e}
+			if it.linkTo == "" && draft.IsLinked(e) {
+				firstName[e] = it.name
+			}
+			if !yield(it) {
+				return
+			}
+		}
+	}
+}
+
 // layerOf writes a draft out. Platforms that add the very same files share the work.
 func (b *build) layerOf(ctx context.Context, draft *layerfs.Draft) (*layer, error) {
-	key := sha256.New()
-	first := map[*layerfs.Entry]string{}
+	var key maphash.Hash
+	key.SetSeed(b.seed)
 	var contents []layerfs.Content
-	for name, e := range draft.All() {
-		attributes := *e
-		attributes.Content = nil
-		_, _ = fmt.Fprintf(key, "%q %q %#v %p\n", name, first[e], attributes, e.Content)
-		first[e] = name
-		contents = append(contents, e.Content)
+	for it := range items(draft) {
+		maphash.WriteComparable(&key, it)
+		contents = append(contents, it.entry.Content)
 	}
-	return b.layers.do(string(key.Sum(nil)), func() (*layer, error) {
+	return b.layers.do(key.Sum64(), func() (*layer, error) {
 		local, err := b.extract(ctx, contents)
 		if err != nil {
 			return nil, err
 		}
-		write := func(w io.Writer) error { return writeTar(ctx, w, draft, local) }
-		l, err := b.compress(write)
+		listing := layerfs.NewListing()
+		l, err := b.compress(func(w io.Writer) error { return writeTar(ctx, w, draft, local, listing) })
 		if err != nil {
 			return nil, err
 		}
 		l.draft = draft
-		b.store.Remember(ctx, l.digest, func(w io.Writer) error {
-			// Writing the tar again is far quicker than decompressing it.
-			sum := sha256.New()
-			if err := write(io.MultiWriter(w, sum)); err != nil || digestOf(sum) != l.diffID {
-				return cmp.Or(err, errChanged)
-			}
-			return nil
-		})
+		b.store.Remember(l.digest, listing)
 		return l, nil
 	})
 }
@@ -128,43 +143,40 @@ func (b *build) compress(write func(io.Writer) error) (_ *layer, err error) {
 	return &layer{file: s.file.Name(), size: size, digest: digestOf(digest), diffID: digestOf(diffID)}, err
 }
 
-func writeTar(ctx context.Context, w io.Writer, draft *layerfs.Draft, local map[layerfs.Content]layerfs.Content) error {
+func writeTar(ctx context.Context, w io.Writer, draft *layerfs.Draft, local map[layerfs.Content]layerfs.Content, listing *layerfs.Listing) error {
 	tw := tar.NewWriter(w)
 	buf := make([]byte, layerfs.BufferSize)
-	written := map[*layerfs.Entry]string{}
-	for name, e := range draft.All() {
-		h := header(name[1:], e)
-		if first, ok := written[e]; ok {
-			h.Typeflag, h.Linkname, h.Size = tar.TypeLink, first, 0
-		} else if e.Type == tar.TypeReg {
-			written[e] = h.Name
+	write := func(h *tar.Header, content layerfs.Content) error {
+		if err := cmp.Or(ctx.Err(), tw.WriteHeader(h)); err != nil {
+			return err
 		}
-		err := tw.WriteHeader(h)
-		if err == nil && h.Size > 0 {
-			content := e.Content
-			if onDisk := local[content]; onDisk != nil {
-				content = onDisk
-			}
-			err = writeContent(ctx, tw, content, h.Size, buf)
+		if h.Size == 0 {
+			return listing.Add(h, strings.NewReader(""))
 		}
+		r, err := cmp.Or(local[content], content).Open(ctx)
 		if err != nil {
-			return fmt.Errorf("adding %q: %w", name, err)
+			return err
+		}
+		defer r.Close()
+		rest := &io.LimitedReader{R: layerfs.Cancellable(ctx, r), N: h.Size}
+		if err = listing.Add(h, io.TeeReader(rest, tw)); err == nil {
+			_, err = io.CopyBuffer(tw, rest, buf)
+		}
+		if rest.N > 0 && (err == nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)) {
+			return errChanged
+		}
+		return err
+	}
+	for it := range items(draft) {
+		h := header(it.name, &it.entry)
+		if it.linkTo != "" {
+			h.Typeflag, h.Linkname, h.Size = tar.TypeLink, it.linkTo, 0
+		}
+		if err := write(h, it.entry.Content); err != nil {
+			return fmt.Errorf("adding %q: %w", "/"+it.name, err)
 		}
 	}
 	return tw.Close()
-}
-
-func writeContent(ctx context.Context, w io.Writer, content layerfs.Content, size int64, buf []byte) error {
-	r, err := content.Open(ctx)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	n, err := io.CopyBuffer(w, layerfs.Cancellable(ctx, r), buf)
-	if err == nil && n != size {
-		return errChanged
-	}
-	return err
 }
 
 func header(name string, e *layerfs.Entry) *tar.Header {

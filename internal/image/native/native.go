@@ -10,6 +10,7 @@ package native
 import (
 	"context"
 	"fmt"
+	"hash/maphash"
 	"os"
 	"sync"
 	"time"
@@ -62,7 +63,8 @@ type build struct {
 	manifests memo[string, *remote.Descriptor]
 	downloads memo[string, *download]
 	archives  memo[layerfs.Content, []member]
-	layers    memo[string, *layer]
+	layers    memo[uint64, *layer] // by a hash under seed, which no input can know
+	seed      maphash.Seed
 
 	mu     sync.Mutex // guards result and calls to Progress
 	result Result
@@ -71,7 +73,7 @@ type build struct {
 // Build builds every platform at once. Base layers in the result are fetched lazily, under ctx.
 func Build(ctx context.Context, client *registry.Client, opts Options) (_ *Result, err error) {
 	b := &build{
-		Options: opts, client: client, remote: client.RemoteOptions(ctx),
+		Options: opts, client: client, remote: client.RemoteOptions(ctx), seed: maphash.MakeSeed(),
 		result: Result{Bases: map[string]v1.Hash{}, Downloads: map[string]v1.Hash{}},
 	}
 	b.store = &layerfs.Store{Dir: layerfs.CacheDir(), OnRead: func(digest v1.Hash, size int64) {
@@ -96,7 +98,7 @@ func Build(ctx context.Context, client *registry.Client, opts Options) (_ *Resul
 		return nil, err
 	}
 	b.result.Index = mutate.AppendManifests(mutate.IndexMediaType(empty.Index, types.OCIImageIndex), images...)
-	return &b.result, nil
+	return new(b.result), nil // a pointer into b would keep every archive's members alive
 }
 
 func (b *build) planAll() ([]*plan, error) {

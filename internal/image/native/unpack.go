@@ -66,6 +66,7 @@ func (u *unpacker) write(ctx context.Context, m member) error {
 		// The link's header has the last word on the file they share.
 		linked.Mode, linked.UID, linked.GID, linked.Capability = entry.Mode, entry.UID, entry.GID, entry.Capability
 		entry = linked
+		u.draft.Link(entry)
 	}
 	u.owner.apply(entry)
 	u.made[entry] = true
