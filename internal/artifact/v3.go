@@ -1,7 +1,6 @@
 package artifact
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -83,12 +82,12 @@ func ReadV3(ctx context.Context, ref store.Ref) (*V3, error) {
 	if m.Config.Size > maxSpecSize {
 		return nil, errors.New("its image config is over the limit of 1 MiB")
 	}
-	var data bytes.Buffer
-	if err := store.Copy(ctx, &data, ref.Repository, m.Config); err != nil {
+	data, err := store.ReadAll(ctx, ref.Repository, m.Config)
+	if err != nil {
 		return nil, err
 	}
 	var image ocispec.Image
-	if json.Unmarshal(data.Bytes(), &image) != nil {
+	if json.Unmarshal(data, &image) != nil {
 		return nil, errors.New("its image config is not valid")
 	}
 	kit.Config = image.Config

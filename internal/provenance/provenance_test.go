@@ -2,10 +2,16 @@ package provenance
 
 import (
 	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/opencontainers/go-digest"
 
 	"github.com/cursorkit/cursorkit/internal/image"
 	"github.com/cursorkit/cursorkit/internal/registry"
@@ -40,6 +46,37 @@ func TestAttachingAgainAddsNothing(t *testing.T) {
 		data, _ := json.Marshal(found[0])
 		if text := string(data); strings.Contains(text, "hidden") || !strings.Contains(text, `["TOKEN"]`) || strings.Count(text, sum.Hex) != 2 {
 			t.Errorf("the statement is %s", text)
+		}
+	}
+}
+
+func TestFindPassesOverADeletedReferrer(t *testing.T) {
+	reg, dir := testrig.MemoryRegistry(t), t.TempDir()
+	testrig.Setenv(t, reg.Env())
+	for place, remove := range map[string]func(digest.Digest) error{
+		"oci:" + dir + ":app": func(d digest.Digest) error { return os.Remove(filepath.Join(dir, "blobs", "sha256", d.Encoded())) },
+		reg.Host + "/team/app": func(d digest.Digest) error {
+			repo, err := name.NewRepository(reg.Host + "/team/app")
+			return errors.Join(err, remote.Delete(repo.Digest(d.String())))
+		},
+	} {
+		ref, err := store.ParseRef(registry.New(registry.Options{}), place)
+		if err != nil {
+			t.Fatal(err)
+		}
+		subject, err := ref.Repository.PutImage(t.Context(), testrig.BareBaseImage(t))
+		if err := errors.Join(err, Attach(t.Context(), ref.Repository, subject, "app", Facts{})); err != nil {
+			t.Fatal(err)
+		}
+		listed, err := ref.Repository.Referrers(t.Context(), subject)
+		if err != nil || len(listed) != 1 {
+			t.Fatal(listed, err)
+		}
+		if err := remove(listed[0].Digest); err != nil {
+			t.Fatal(err)
+		}
+		if found, err := Find(t.Context(), ref.Repository, subject); err != nil || len(found) > 0 {
+			t.Errorf("%s: found %+v, %v", place, found, err)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package provenance
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -79,11 +78,11 @@ func Find(ctx context.Context, repo store.Repository, subject ocispec.Descriptor
 		if json.Unmarshal(data, &m) != nil || len(m.Layers) != 1 || m.Layers[0].MediaType != statementMediaType || m.Layers[0].Size > maxStatementSize {
 			continue
 		}
-		var body bytes.Buffer
-		if err := store.Copy(ctx, &body, repo, m.Layers[0]); err != nil {
+		body, err := store.ReadAll(ctx, repo, m.Layers[0])
+		if err != nil {
 			return nil, err
 		}
-		if s, ok := parse(body.Bytes()); ok {
+		if s, ok := parse(body); ok {
 			found = append(found, s)
 		}
 	}

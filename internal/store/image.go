@@ -148,7 +148,7 @@ func (s stored) image() (v1.Image, error) {
 		if manifest.Config.Size > maxConfigSize {
 			return nil, errors.New("the image's config is over the limit of 16 MiB")
 		}
-		return readAll(s.ctx, s.repo, describe(&manifest.Config))
+		return ReadAll(s.ctx, s.repo, describe(&manifest.Config))
 	})})
 }
 

@@ -90,7 +90,7 @@ func (l *layoutRepository) Resolve(ctx context.Context, tagOrDigest string) (oci
 func (l *layoutRepository) Fetch(_ context.Context, desc ocispec.Descriptor) (io.ReadCloser, error) {
 	f, err := os.Open(l.blobPath(desc.Digest))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is missing from the layout", desc.Digest)
+		return nil, fmt.Errorf("%s was %w in the layout", desc.Digest, ErrNotFound)
 	}
 	return f, err
 }

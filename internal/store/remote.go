@@ -52,7 +52,7 @@ func (r *remoteRepository) Resolve(ctx context.Context, tagOrDigest string) (des
 func (r *remoteRepository) Fetch(ctx context.Context, desc ocispec.Descriptor) (body io.ReadCloser, err error) {
 	err = r.call(ctx, func(repo *orasremote.Repository) error {
 		if body, err = repo.Fetch(ctx, desc); registry.IsNotFound(err) {
-			return fmt.Errorf("%s is missing from the registry", desc.Digest)
+			return fmt.Errorf("%s was %w in the registry", desc.Digest, ErrNotFound)
 		}
 		return err
 	})

@@ -3,6 +3,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	_ "crypto/sha256" // go-digest needs the hash linked in
 	"errors"
@@ -38,7 +39,7 @@ type Repository interface {
 	String() string
 	// Resolve finds the manifest with a tag or digest.
 	Resolve(ctx context.Context, tagOrDigest string) (ocispec.Descriptor, error)
-	// Fetch opens a manifest or blob. The caller checks its digest.
+	// Fetch opens a manifest or blob. The caller checks its digest. Like Resolve, it may fail with ErrNotFound.
 	Fetch(ctx context.Context, desc ocispec.Descriptor) (io.ReadCloser, error)
 	// CheckPush proves the right to write, and stores nothing. A registry's refusal
 	// says which credentials were used, or that there were none.
@@ -186,13 +187,14 @@ func ReadManifest(ctx context.Context, repo Repository, desc ocispec.Descriptor)
 	if desc.Size > MaxManifestSize {
 		return nil, errManifestSize
 	}
-	return readAll(ctx, repo, desc)
+	return ReadAll(ctx, repo, desc)
 }
 
-func readAll(ctx context.Context, repo Repository, desc ocispec.Descriptor) ([]byte, error) {
-	var data strings.Builder
+// ReadAll is [Copy] into memory. The caller has held desc.Size to a limit.
+func ReadAll(ctx context.Context, repo Repository, desc ocispec.Descriptor) ([]byte, error) {
+	var data bytes.Buffer
 	err := Copy(ctx, &data, repo, desc)
-	return []byte(data.String()), err
+	return data.Bytes(), err
 }
 
 // Copy writes a manifest or blob to w, and fails unless it has the size and
