@@ -174,9 +174,17 @@ func TestOverviews(t *testing.T) {
 	if diff := cmp.Diff(want, s.pages); diff != "" {
 		t.Error(diff)
 	}
-	fsys["README.md"] = &fstest.MapFile{Mode: fs.ModeSymlink, Data: []byte("../../.env")}
-	if got := upload(); !strings.Contains(got, "leaves the kit") {
-		t.Errorf("with a link: %s", got)
+	link := func(target string) *fstest.MapFile {
+		return &fstest.MapFile{Mode: fs.ModeSymlink, Data: []byte(target)}
+	}
+	fsys["hop"], fsys["up"] = link("../../.env"), link("../..")
+	for target, want := range map[string]string{
+		"../../.env": "leave the kit", "hop": "leave the kit", "up/.env": "leave the kit", "./README.image.md": "overview of acme/heron-kit, with",
+	} {
+		fsys["README.md"] = link(target)
+		if got := upload(); !strings.Contains(got, want) {
+			t.Errorf("with a link to %s: %s", target, got)
+		}
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/secret"
@@ -68,12 +70,31 @@ func (a *Account) UploadOverviews(ctx context.Context, kit *kitspec.Kit, fsys fs
 	return notices
 }
 
-func readText(fsys fs.FS, name string) (string, error) {
-	// A link could lead to any file of the machine that publishes.
-	if info, err := fs.Lstat(fsys, name); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-		if target, err := fs.ReadLink(fsys, name); err != nil || !fs.ValidPath(target) {
-			return "", fmt.Errorf("%s is a link that leaves the kit", name)
+// staysInKit allows one link, to a path that has none. Any other could lead to a file of the machine that publishes.
+func staysInKit(fsys fs.FS, name string) bool {
+	isLink := func(name string) bool {
+		info, err := fs.Lstat(fsys, name)
+		return err == nil && info.Mode()&fs.ModeSymlink != 0
+	}
+	if !isLink(name) {
+		return true
+	}
+	target, err := fs.ReadLink(fsys, name)
+	target = strings.TrimPrefix(filepath.ToSlash(target), "./")
+	if err != nil || !fs.ValidPath(target) || !filepath.IsLocal(target) {
+		return false
+	}
+	for ; target != "."; target = path.Dir(target) {
+		if isLink(target) {
+			return false
 		}
+	}
+	return true
+}
+
+func readText(fsys fs.FS, name string) (string, error) {
+	if !staysInKit(fsys, name) {
+		return "", fmt.Errorf("%s is a link that may leave the kit; point it straight at a file in the kit", name)
 	}
 	data, err := textfile.Read(fsys, name)
 	if err != nil {
