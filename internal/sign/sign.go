@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/registry"
 	"github.com/cursorkit/cursorkit/internal/store"
@@ -49,9 +50,16 @@ func (s Signer) publicKey(ctx context.Context) ([]byte, error) {
 	}
 	public, err := cosign(ctx, nil, "public-key", "--key="+s.Key)
 	if err != nil {
-		return nil, fmt.Errorf("cannot use the key %s (%w); it must be a private key from cosign, with its password in COSIGN_PASSWORD", registry.Redact(s.Key), err)
+		return nil, fmt.Errorf("cannot use the key %s (%w); it must be a private key from cosign, with its password in COSIGN_PASSWORD", redactKey(s.Key), err)
 	}
 	return public, nil
+}
+
+func redactKey(key string) string {
+	if strings.HasPrefix(key, "pkcs11:") {
+		return "pkcs11:…" // any of its attributes may be the PIN
+	}
+	return registry.Redact(key)
 }
 
 // Sign signs ref.Digest, unless it has a signature by the same key. Every keyless signature has a key of its own.

@@ -87,6 +87,14 @@ func TestKey(t *testing.T) {
 	want(t, signer.Check(t.Context()), "COSIGN_PASSWORD")
 }
 
+func TestKeyErrorsHideThePIN(t *testing.T) {
+	testrig.NeedLinux(t)
+	dir := t.TempDir()
+	t.Setenv("PATH", dir)
+	want(t, os.WriteFile(filepath.Join(dir, "cosign"), []byte("#!/bin/sh\n[ $1 = version ]\n"), 0o755), "")
+	want(t, Signer{Key: "pkcs11:token=a?pin-value=1234"}.Check(t.Context()), "the key pkcs11:… (")
+}
+
 func TestKeyless(t *testing.T) {
 	testrig.NeedLinux(t)
 	ctx, dir := t.Context(), t.TempDir()
