@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"strings"
 )
 
@@ -28,6 +29,7 @@ const (
 	maxSpecSize  = 1 << 20
 	maxFilesSize = 1 << 30
 	maxEntries   = 50_000
+	maxNameBytes = 4096
 	// maxArchiveSize allows for the headers of a full archive that does not compress.
 	maxArchiveSize = maxFilesSize + maxFilesSize/4
 )
@@ -61,24 +63,28 @@ func layerPath(name string) string {
 
 // budget checks the entries of one archive, written or read, against the
 // format's rules and the limits. Directories are counted apart, so that listing
-// them does not push a kit over.
+// them does not push a kit over. One counts whether it is listed or not.
 type budget struct {
-	files, dirs int
-	size        int64
+	files int
+	dirs  map[string]bool
+	size  int64
 }
 
 func (b *budget) admit(name string, mode fs.FileMode, size int64) error {
 	switch {
+	case len(name) > maxNameBytes:
+		return fmt.Errorf("the name %.80q is over the limit of 4,096 bytes", name)
 	case !fs.ValidPath(name) || name == "." || strings.ContainsRune(name, 0):
 		return fmt.Errorf("the entry %q is not a clean relative path in UTF-8", name)
 	case mode.IsDir():
-		b.dirs++
+		b.addDir(name)
 	case mode.IsRegular():
 		b.files++
+		b.addDir(path.Dir(name))
 	default:
 		return fmt.Errorf("the entry %q is a link or a special file; a kit holds only regular files", name)
 	}
-	if b.files > maxEntries || b.dirs > maxEntries {
+	if b.files > maxEntries || len(b.dirs) > maxEntries {
 		return errors.New("the kit's files are over the limit of 50,000 entries")
 	}
 	if size < 0 || size > maxFilesSize-b.size {
@@ -86,4 +92,14 @@ func (b *budget) admit(name string, mode fs.FileMode, size int64) error {
 	}
 	b.size += size
 	return nil
+}
+
+func (b *budget) addDir(name string) {
+	if b.dirs == nil {
+		b.dirs = map[string]bool{}
+	}
+	// The copy lets go of the tar header that the name is part of.
+	for dir := strings.Clone(name); dir != "." && !b.dirs[dir]; dir = path.Dir(dir) {
+		b.dirs[dir] = true
+	}
 }

@@ -139,6 +139,7 @@ func TestRefusalsLeaveNothing(t *testing.T) {
 		{with(tar.Header{Name: "workspace/a", Typeflag: tar.TypeFifo}), "special file"},
 		{with(tar.Header{Name: "workspace/a"}, tar.Header{Name: "workspace/a"}), "two entries"},
 		{with(tar.Header{Name: "workspace/a", Size: maxFilesSize + 1}), "limit of 1 GiB"},
+		{with(tar.Header{Name: "workspace/" + strings.Repeat("a/", 2100) + "b"}), "limit of 4,096 bytes"},
 		{with(tar.Header{Name: "workspace/a", Size: 9}), "unexpected EOF"},
 		{publish(t, nil, specPart()), "0 content layers"},
 		{publish(t, nil, specPart(), layerPart(), layerPart()), "2 content layers"},
@@ -168,6 +169,19 @@ func TestEntryLimit(t *testing.T) {
 	limits := budget{files: maxEntries - 1}
 	if first, second := limits.admit("a", 0, 0), limits.admit("b", 0, 0); first != nil || second == nil {
 		t.Errorf("got %v, then %v", first, second)
+	}
+}
+
+func TestUnlistedDirectoriesCount(t *testing.T) {
+	var limits budget
+	deep := strings.Repeat("/d", 999) + "/file"
+	for i := range maxEntries / 1000 {
+		if err := limits.admit(fmt.Sprint(i, deep), 0, 0); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if known, fresh := limits.admit("0/d", fs.ModeDir, 0), limits.admit("new/file", 0, 0); known != nil || fresh == nil {
+		t.Errorf("got %v, then %v", known, fresh)
 	}
 }
 
@@ -206,9 +220,10 @@ func TestRestoreReplacesOnlyAKitAndOnlyWhenAsked(t *testing.T) {
 func FuzzExtract(f *testing.F) {
 	f.Add(must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(tarGzip(tar.Header{Name: "home/agent/a/b"})))))))
 	f.Add(zipOf(0o644, "spec.yaml", "files/home/a"))
+	zipped := must(gzip.NewWriterLevel(nil, gzip.NoCompression)) // a new one costs more than the rest of a run
 	f.Fuzz(func(t *testing.T, archive []byte) {
 		var layer bytes.Buffer
-		zipped := gzip.NewWriter(&layer)
+		zipped.Reset(&layer)
 		must(zipped.Write(archive))
 		check(zipped.Close())
 		parent := t.TempDir()
