@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
@@ -111,13 +112,19 @@ func search(dir, identity string, twins bool, found func(kit, identity string)) 
 	return nil
 }
 
-// listed is a directory that need not be read again.
+// listed is a directory that need not be read again, less the files that are too large to be a kit's.
 type listed struct {
 	fs.FS
 	entries []fs.DirEntry
 }
 
-func (l listed) Stat(name string) (fs.FileInfo, error) { return fs.Stat(l.FS, name) }
+func (l listed) Stat(name string) (fs.FileInfo, error) {
+	info, err := fs.Stat(l.FS, name)
+	if err == nil && info.Mode().IsRegular() && info.Size() > textfile.MaxSize {
+		return nil, textfile.ErrTooLarge
+	}
+	return info, err
+}
 
 func (l listed) ReadDir(name string) ([]fs.DirEntry, error) {
 	if name != "." {

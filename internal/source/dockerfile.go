@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-
 	"slices"
 
 	"github.com/cursorkit/cursorkit/kitspec"

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -43,6 +44,20 @@ func TestDiscover(t *testing.T) {
 		if got != want {
 			t.Errorf("%q: got %q, want %q", paths, got, want)
 		}
+	}
+}
+
+func TestDiscoverDoesNotReadHugeFiles(t *testing.T) {
+	enterTree(t, "a/spec.yaml", "dump.yaml")
+	if err := os.Truncate("dump.yaml", 64<<20); err != nil {
+		t.Fatal(err)
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	kits, err := Discover(nil)
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; len(kits) != 1 || used > 512<<10 {
+		t.Errorf("found %q with %d bytes, %v", kits, used, err)
 	}
 }
 
