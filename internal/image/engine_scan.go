@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,14 +30,9 @@ type engineScan struct {
 // scanForEngine finds nothing in a Dockerfile it cannot parse: another frontend may accept
 // it, and if not the engine says why.
 func scanForEngine(req Request) (engineScan, error) {
-	file, err := os.Open(req.Dockerfile)
+	source, err := textfile.ReadNamed(req.Dockerfile)
 	if err != nil {
-		return engineScan{}, err
-	}
-	defer file.Close()
-	source, err := textfile.ReadAll(file)
-	if err != nil {
-		return engineScan{}, fmt.Errorf("%s: %w", req.Dockerfile, err)
+		return engineScan{}, fmt.Errorf("cannot read %s: %w", req.Dockerfile, err)
 	}
 	return scanEngineSource(source, req), nil
 }

@@ -14,6 +14,7 @@ func DefaultPlatforms() []v1.Platform {
 // ThisPlatform is what containers on this machine run: Linux, in a virtual machine if need be.
 func ThisPlatform() v1.Platform { return v1.Platform{OS: "linux", Architecture: runtime.GOARCH} }
 
+// PlatformNames spells each platform as --platform takes it.
 func PlatformNames(platforms []v1.Platform) (names []string) {
 	for _, platform := range platforms {
 		names = append(names, platform.String())

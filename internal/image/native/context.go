@@ -20,6 +20,7 @@ import (
 	"github.com/moby/patternmatcher/ignorefile"
 
 	"github.com/cursorkit/cursorkit/internal/image/layerfs"
+	"github.com/cursorkit/cursorkit/internal/textfile"
 )
 
 // contextFS is the build context as a build sees it: less what .dockerignore leaves
@@ -54,13 +55,13 @@ func openContext(dir, dockerfile string, modTime time.Time) (*contextFS, error) 
 		root: &contextNode{file: dir, isDir: true, entry: &layerfs.Entry{Type: tar.TypeDir, Mode: 0o755}},
 	}
 	file := dockerfile + ".dockerignore"
-	text, err := readSmall(file)
+	text, err := textfile.ReadNamed(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		file = filepath.Join(dir, ".dockerignore")
-		text, err = readSmall(file)
+		text, err = textfile.ReadNamed(file)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+		return nil, fmt.Errorf("cannot read %s: %w", file, err)
 	}
 	patterns, err := ignorefile.ReadAll(bytes.NewReader(text))
 	if err == nil {

@@ -3,33 +3,16 @@ package native
 import (
 	"bytes"
 	"errors"
-	"fmt"
-	"os"
 	"strings"
 
 	"github.com/moby/buildkit/frontend/dockerfile/instructions"
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
-
-	"github.com/cursorkit/cursorkit/internal/textfile"
 )
 
 const (
 	maxNodes   = 100_000
 	maxNesting = 64
 )
-
-func readSmall(file string) ([]byte, error) {
-	f, err := os.Open(file)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := textfile.ReadAll(f)
-	if errors.Is(err, textfile.ErrTooLarge) {
-		err = fmt.Errorf("%s: %w", file, err)
-	}
-	return data, err
-}
 
 type dockerfile struct {
 	stages []instructions.Stage

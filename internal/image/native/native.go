@@ -25,6 +25,7 @@ import (
 
 	"github.com/cursorkit/cursorkit/internal/image/layerfs"
 	"github.com/cursorkit/cursorkit/internal/registry"
+	"github.com/cursorkit/cursorkit/internal/textfile"
 )
 
 const parallelDownloads = 4
@@ -79,8 +80,8 @@ func Build(ctx context.Context, client *registry.Client, opts Options) (_ *Resul
 	b.store = &layerfs.Store{Dir: layerfs.CacheDir(), OnRead: func(digest v1.Hash, size int64) {
 		b.report("listing base layer %.19s (%s)", digest, units.HumanSize(float64(size)))
 	}}
-	if b.source, err = readSmall(opts.Dockerfile); err != nil {
-		return nil, fmt.Errorf("reading the Dockerfile: %w", err)
+	if b.source, err = textfile.ReadNamed(opts.Dockerfile); err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", opts.Dockerfile, err)
 	}
 	plans, err := b.planAll()
 	if err != nil {
