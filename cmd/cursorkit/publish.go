@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -121,14 +120,8 @@ func publish(c *cli.Context) error {
 	}
 	var kits []release.Kit
 	var unread []release.Outcome
-	deferred := false
 	for _, ref := range refs {
 		switch kit, err := openKit(c, p, ref); {
-		case err == nil && kit.Spec.V3 != nil:
-			if !c.IsSet("release") || strings.HasPrefix(c.String("release"), kit.Spec.Name.Value+"/") {
-				unread, deferred = append(unread, release.Defer(kit, opts)), true
-			}
-			_ = kit.Source.Close()
 		case err == nil:
 			defer kit.Source.Close()
 			kits = append(kits, kit)
@@ -137,11 +130,6 @@ func publish(c *cli.Context) error {
 		default:
 			unread = append(unread, release.Outcome{Kit: source.Redact(ref), Error: err.Error()})
 		}
-	}
-	if deferred && (len(kits) == 0 || c.IsSet("release") && !slices.ContainsFunc(kits, func(kit release.Kit) bool {
-		return strings.HasPrefix(c.String("release"), kit.Spec.Name.Value+"/")
-	})) {
-		return carryOut(c, p, &release.Plan{}, unread)
 	}
 	if hubNamespace(to) != "" {
 		opts.Hub = hubAccount(c)
@@ -156,7 +144,7 @@ func publish(c *cli.Context) error {
 	return carryOut(c, p, plan, unread)
 }
 
-// carryOut runs the plan, and reports its kits after those that could not be read or are not ours to publish.
+// carryOut runs the plan, and reports its kits after those that could not be read.
 func carryOut(c *cli.Context, p *release.Publisher, plan *release.Plan, unread []release.Outcome) error {
 	var outcomes []release.Outcome
 	failed := 0

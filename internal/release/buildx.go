@@ -19,8 +19,8 @@ import (
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
-// Defer is the outcome for a v3 kit, which is left to Docker's builder while v3 is a draft.
-func Defer(k Kit, opts Options) Outcome {
+// leaveToBuildx is the outcome for a v3 kit, which is left to Docker's builder while v3 is a draft.
+func leaveToBuildx(k Kit, opts Options) Outcome {
 	outcome := Outcome{Kit: k.reference()}
 	argv, err := buildxCommand(k, opts)
 	if err != nil {
@@ -93,7 +93,10 @@ func buildxCommand(k Kit, opts Options) ([]string, error) {
 }
 
 func buildxOptions(kit *kitspec.Kit, opts BuildOptions) []string {
-	argv := []string{"--platform", cmp.Or(strings.Join(image.PlatformNames(opts.Platforms), ","), "linux/amd64,linux/arm64")}
+	if len(opts.Platforms) == 0 {
+		opts.Platforms = image.DefaultPlatforms()
+	}
+	argv := []string{"--platform", strings.Join(image.PlatformNames(opts.Platforms), ",")}
 	for _, given := range slices.Sorted(maps.Keys(opts.Args)) {
 		name, value := given, opts.Args[given]
 		// Docker's builder takes an argument under the kit's name for it, not the Dockerfile's.

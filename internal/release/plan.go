@@ -44,6 +44,7 @@ type Plan struct {
 
 	opts Options
 	kits []*plannedKit
+	v3   []Outcome // nothing of these is written
 }
 
 type plannedKit struct {
@@ -67,19 +68,27 @@ func (p *Publisher) Plan(ctx context.Context, kits []Kit, opts Options) (_ *Plan
 		}
 		opts.PinImage = true
 	}
-	if err := checkNames(kits); err != nil {
+	plan := &Plan{opts: opts}
+	var older []Kit
+	for _, k := range kits {
+		if k.Spec.V3 != nil {
+			plan.v3 = append(plan.v3, leaveToBuildx(k, opts))
+		} else {
+			older = append(older, k)
+		}
+	}
+	if err := checkNames(older); err != nil {
 		return nil, err
 	}
 	// A dry run has no secrets to try.
-	if opts.Signer != nil && !opts.DryRun {
+	if opts.Signer != nil && !opts.DryRun && len(older) > 0 {
 		if err := opts.Signer.Check(ctx); err != nil {
 			return nil, err
 		}
 	}
-	plan := &Plan{opts: opts}
 	var group errgroup.Group
 	group.SetLimit(8)
-	for _, k := range kits {
+	for _, k := range older {
 		planned := &plannedKit{Kit: k}
 		findings := kitcheck.Lint(k.Source, k.Spec, kitcheck.Options{})
 		plan.kits, plan.Findings = append(plan.kits, planned), append(plan.Findings, findings...)

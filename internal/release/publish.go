@@ -46,6 +46,9 @@ type PublishedImage struct {
 // Run carries out the plan, and calls done as each kit finishes. One kit's
 // failure does not stop the others; only cancellation is returned.
 func (p *Publisher) Run(ctx context.Context, plan *Plan, done func(Outcome)) error {
+	for _, outcome := range plan.v3 {
+		done(outcome)
+	}
 	for _, k := range plan.kits {
 		outcome := Outcome{Kit: k.Source.Label, Name: k.Spec.Name.Value}
 		err := k.refusal
