@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -84,22 +85,65 @@ func TestEnvironmentAndExitStatus(t *testing.T) {
 	})
 }
 
+// onTerminal starts cmd in the foreground of a new terminal, and returns that terminal's other side.
+func (r *rig) onTerminal(cmd *exec.Cmd) *os.File {
+	master, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
+	must(r, err)
+	r.Cleanup(func() { _ = master.Close() })
+	must(r, unix.IoctlSetPointerInt(int(master.Fd()), unix.TIOCSPTLCK, 0))
+	number, err := unix.IoctlGetUint32(int(master.Fd()), unix.TIOCGPTN)
+	must(r, err)
+	slave, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
+	must(r, err)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr.Setctty = slave, slave, slave, true
+	must(r, cmd.Start())
+	must(r, slave.Close())
+	return master
+}
+
+func TestCtrlCBeforeTheCommandStarts(t *testing.T) {
+	// Each holds the set-up at one stage, and returns a path that shows it has got there.
+	for stage, delay := range map[string]func(r *rig, cmd *exec.Cmd) (reached string, resume func() error){
+		"planning": func(r *rig, _ *exec.Cmd) (string, func() error) {
+			r.outside("mkdir .claude")
+			dir, err := os.Open(r.Spec.Workspace + "/.claude")
+			must(r, err)
+			must(r, unix.Flock(int(dir.Fd()), unix.LOCK_EX))
+			return r.Spec.Workspace + "/.cursor", dir.Close
+		},
+		"mounting": func(r *rig, cmd *exec.Cmd) (string, func() error) {
+			held := r.home + "/held"
+			slow := fmt.Sprintf("#!/bin/sh\ntrap '' INT; : >%q; while [ -e %[1]q ]; do sleep .01; done\nexec env --default-signal %q \"$@\"\n", held, Probe(r.Context()).Bubblewrap)
+			must(r, os.Chmod(testrig.WriteFile(r, r.home+"/bin/bwrap", slow), 0o755))
+			cmd.Env = append(cmd.Env, "PATH="+r.home+"/bin:"+os.Getenv("PATH"))
+			return held, func() error { return os.Remove(held) }
+		},
+	} {
+		t.Run(stage, func(t *testing.T) {
+			asEachUser(t, func(r *rig) {
+				cmd := r.confined("exec sleep 30")
+				reached, resume := delay(r, cmd)
+				keyboard := r.onTerminal(cmd)
+				for deadline := time.Now().Add(time.Minute); !exists(reached) && time.Now().Before(deadline); {
+					time.Sleep(time.Millisecond)
+				}
+				_, err := keyboard.WriteString("\x03")
+				must(r, err)
+				time.Sleep(200 * time.Millisecond) // for the signal to arrive
+				must(r, resume())
+				if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 130 || exists(r.Spec.Workspace+"/.cursor") {
+					r.Errorf("%v, want 130 and no placeholder", cmd.ProcessState)
+				}
+			})
+		})
+	}
+}
+
 func TestTheTerminalPassesThrough(t *testing.T) {
 	asEachUser(t, func(r *rig) {
-		master, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
-		must(r, err)
-		defer master.Close()
-		fd := int(master.Fd())
-		must(r, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0))
-		number, err := unix.IoctlGetUint32(fd, unix.TIOCGPTN)
-		must(r, err)
-		slave, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
-		must(r, err)
 		cmd := r.confined(`set +e; trap 'stty size' WINCH; trap 'echo interrupted; exit 5' INT
 			$SELF type x; echo ready > /dev/tty; for i in $(seq 500); do sleep .02; done`)
-		cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr.Setctty = slave, slave, slave, true
-		must(r, cmd.Start())
-		must(r, slave.Close())
+		master := r.onTerminal(cmd)
 		lines := bufio.NewScanner(master)
 		expect := func(want string) {
 			if !lines.Scan() || !strings.Contains(lines.Text(), want) {
@@ -108,9 +152,9 @@ func TestTheTerminalPassesThrough(t *testing.T) {
 		}
 		expect("operation not permitted")
 		expect("ready")
-		must(r, unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: 33, Col: 99}))
+		must(r, unix.IoctlSetWinsize(int(master.Fd()), unix.TIOCSWINSZ, &unix.Winsize{Row: 33, Col: 99}))
 		expect("33 99")
-		_, err = master.WriteString("\x03")
+		_, err := master.WriteString("\x03")
 		must(r, err)
 		expect("interrupted")
 		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 5 {

@@ -53,9 +53,16 @@ func run(ctx context.Context, spec Spec, c Command, abi int) (Result, error) {
 	}
 	// Only a command that shares our terminal has to share our process group.
 	launch.detached = tty == noTerminal
+	// The keyboard cannot reach a command that is not there yet, so relay would lose its signals.
+	if sig := pending(signals); sig != 0 {
+		return Result{ExitCode: 128 + int(sig)}, nil
+	}
 	box, err := launch.start(ctx, c)
 	if err != nil {
 		return Result{}, cmp.Or(ctx.Err(), probe(ctx, l.granted).Err, fmt.Errorf("%w: %w", ErrUnavailable, err))
+	}
+	if sig := pending(signals); sig != 0 {
+		signalGroup(box.command, sig)
 	}
 
 	// The proxy outlasts ctx, since a command may need it to clean up.

@@ -21,6 +21,16 @@ func catchSignals(caught chan<- os.Signal) {
 	}
 }
 
+// pending takes a signal that was caught, or returns 0.
+func pending(caught <-chan os.Signal) syscall.Signal {
+	select {
+	case sig := <-caught:
+		return sig.(syscall.Signal)
+	default:
+		return 0
+	}
+}
+
 // withBlocked runs f with signals blocked on this thread, which must be locked.
 // A process that f starts keeps them blocked.
 func withBlocked(signals []syscall.Signal, f func() error) error {
