@@ -3,55 +3,40 @@ package main
 import (
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
+	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
+
+	"github.com/cursorkit/cursorkit/internal/sandbox/autorun"
 )
 
-// A choice is what the user may answer, with its key in brackets.
-type choice string
-
-const (
-	choiceSkip      choice = "[s]kip"
-	choiceConfined  choice = "run [i]n the sandbox"
-	choiceOutside   choice = "[r]un outside"
-	choiceAllowlist choice = "[a]dd to the allowlist and run outside"
-)
-
-func (e *execution) canPrompt() bool {
-	stderr, isFile := e.c.App.ErrWriter.(*os.File)
-	return !e.c.Bool("no-prompt") && isFile && term.IsTerminal(int(stderr.Fd())) && term.IsTerminal(int(os.Stdin.Fd())) && inForeground(os.Stdin)
+func canPrompt(c *cli.Context) bool {
+	stderr, isFile := c.App.ErrWriter.(*os.File)
+	return !c.Bool("no-prompt") && isFile && term.IsTerminal(int(stderr.Fd())) && term.IsTerminal(int(os.Stdin.Fd())) && inForeground(os.Stdin)
 }
 
-// ask offers to skip, the given choices, and the ways out of the sandbox that are open.
-func (e *execution) ask(question string, offered ...choice) choice {
-	offered = slices.Insert(offered, 0, choiceSkip)
-	if e.opts.Network == nil {
-		offered = append(offered, choiceOutside)
-		if _, err := e.policy.Resolve(e.argv); err == nil && e.opts.Allowlist() != "" {
-			offered = append(offered, choiceAllowlist)
-		}
+// askOnTerminal returns "" if there is none.
+func askOnTerminal(c *cli.Context, question string, choices []autorun.Choice) autorun.Choice {
+	if !canPrompt(c) {
+		return ""
 	}
-	if len(offered) == 1 {
-		return choiceSkip
+	labels := make([]string, len(choices))
+	for i, choice := range choices {
+		labels[i] = string(choice)
 	}
-	labels := make([]string, len(offered))
-	for i, c := range offered {
-		labels[i] = string(c)
-	}
-	e.say("%s", question)
+	sayApart(c, question)
 	for {
 		// What was typed for the command, or put there by it, is no answer.
 		discardInput(os.Stdin)
-		fmt.Fprintf(e.c.App.ErrWriter, "%s (Enter skips): ", strings.Join(labels, ", "))
+		fmt.Fprintf(c.App.ErrWriter, "%s (Enter skips): ", strings.Join(labels, ", "))
 		answer := strings.ToLower(strings.TrimSpace(readAnswer(os.Stdin)))
 		if answer == "" {
-			return choiceSkip
+			return autorun.Skip
 		}
-		for _, c := range offered {
-			if strings.Contains(string(c), "["+answer+"]") {
-				return c
+		for _, choice := range choices {
+			if strings.Contains(string(choice), "["+answer+"]") {
+				return choice
 			}
 		}
 	}

@@ -20,6 +20,15 @@ type Rule struct {
 
 func (r *Rule) String() string { return fmt.Sprintf("%q (%s)", r.Entry, r.Origin) }
 
+// Patterns returns those of the rules, in their order.
+func Patterns(rules []Rule) []netpolicy.Pattern {
+	all := make([]netpolicy.Pattern, len(rules))
+	for i, rule := range rules {
+		all[i] = rule.Pattern
+	}
+	return all
+}
+
 // A Policy says which hosts may be reached.
 type Policy struct {
 	Allow, Deny []Rule
@@ -57,18 +66,23 @@ func CursorRules(entry, origin string) ([]Rule, error) {
 	return rules, err
 }
 
-// An Event is the decision on one connection.
+// An Event is the decision on one connection, or the failure of one that was allowed.
 type Event struct {
 	Target  netpolicy.Target
 	Allowed bool
+	// Unreachable marks the second event of a connection that was allowed and could not be made.
+	Unreachable bool
 	// Rule is the one that decided, if any did.
 	Rule *Rule
-	// Reason says why. Advice, for a refusal, says what would change it.
+	// Reason says why. Advice, for a refusal or a failure, says what would change it.
 	Reason, Advice string
 }
 
 func (e Event) String() string {
-	if e.Allowed {
+	switch {
+	case e.Unreachable:
+		return fmt.Sprintf("%s is allowed, but cannot be reached: %s. %s", e.Target, e.Reason, e.Advice)
+	case e.Allowed:
 		return fmt.Sprintf("allowed %s: %s", e.Target, e.Reason)
 	}
 	return fmt.Sprintf("blocked %s: %s. %s", e.Target, e.Reason, e.Advice)
@@ -87,14 +101,7 @@ type judge struct {
 }
 
 func newJudge(policy Policy) judge {
-	patterns := func(rules []Rule) []netpolicy.Pattern {
-		all := make([]netpolicy.Pattern, len(rules))
-		for i, rule := range rules {
-			all[i] = rule.Pattern
-		}
-		return all
-	}
-	allow, deny := patterns(policy.Allow), patterns(policy.Deny)
+	allow, deny := Patterns(policy.Allow), Patterns(policy.Deny)
 	j := judge{Policy: policy, matcher: netpolicy.New(allow, deny), denied: netpolicy.New(nil, deny)}
 	var named []netpolicy.Pattern
 	for _, pattern := range allow {

@@ -3,7 +3,6 @@ package egress
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log"
 	"net"
@@ -12,6 +11,7 @@ import (
 	"net/netip"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
@@ -28,7 +28,7 @@ type Proxy struct {
 }
 
 // NewProxy returns a proxy that tells log, if that is not nil, of each
-// connection that it makes or refuses. Calls to log do not overlap.
+// connection that it allows, refuses or fails to make. Calls to log do not overlap.
 func NewProxy(policy Policy, log func(Event)) *Proxy {
 	var mu sync.Mutex
 	return &Proxy{
@@ -152,7 +152,25 @@ func (p *Proxy) dial(ctx context.Context, _, address string) (net.Conn, error) {
 			return conn, nil
 		}
 	}
-	return nil, fmt.Errorf("%s is allowed, but cannot be reached: %w", target, err)
+	if errors.Is(ctx.Err(), context.Canceled) { // the client has gone
+		return nil, err
+	}
+	// Few clients show the body of a 502, so the user would not learn whose fault it is.
+	decided.Unreachable, decided.Reason = true, plainCause(err)
+	decided.Advice = "Check that host and this machine's network; the connection is direct, whatever HTTPS_PROXY says."
+	p.log(decided)
+	return nil, errors.New(decided.String())
+}
+
+// plainCause leaves out the addresses, so that a failure that is repeated reads the same.
+func plainCause(err error) string {
+	if _, isLookup := errors.AsType[*net.DNSError](err); isLookup {
+		return "its name cannot be looked up"
+	}
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno.Error()
+	}
+	return "it does not answer"
 }
 
 // admit returns the addresses that may be tried. A name that is sure to be

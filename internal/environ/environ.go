@@ -4,6 +4,7 @@ package environ
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +18,12 @@ func Lookup(pairs []string, name string) (value string, found bool) {
 		}
 	}
 	return "", false
+}
+
+// Merge joins lists, and keeps only the last pair for each name: most programs would read the first.
+func Merge(lists ...[]string) []string {
+	// Not nil, which would stand for this process's own.
+	return (&exec.Cmd{Env: append([]string{}, slices.Concat(lists...)...)}).Environ()
 }
 
 // DataDir returns a path in $XDG_DATA_HOME or ~/.local/share. Package os has only the cache and the settings.

@@ -9,20 +9,10 @@ import (
 
 	"github.com/cursorkit/cursorkit/internal/egress"
 	"github.com/cursorkit/cursorkit/internal/sandbox"
+	"github.com/cursorkit/cursorkit/internal/sandbox/autorun"
 	"github.com/cursorkit/cursorkit/internal/sandbox/policy"
 	"github.com/cursorkit/cursorkit/internal/words"
 )
-
-// An Exec is all that decides how exec runs a command.
-type Exec struct {
-	Workspace            string
-	AutoRun, NetworkMode policy.Setting[string]
-	Policy               *policy.Policy
-	Allowlist            []policy.Entry
-	// Outcome says what would happen to the command, if one was given.
-	Outcome string
-	Support sandbox.Support
-}
 
 type (
 	sourced = policy.Setting[string]
@@ -63,18 +53,18 @@ type (
 )
 
 // Explain writes the merged policy, with the origin of each part.
-func Explain(w io.Writer, e Exec, asJSON bool) error {
-	p := e.Policy
+func Explain(w io.Writer, plan *autorun.Plan, machine sandbox.Support, asJSON bool) error {
+	p := plan.Policy
 	j := execJSON{
-		Workspace: e.Workspace, Files: neverNil(p.Files), AutoRun: e.AutoRun, Type: p.Type, ReadBoundary: p.ReadBoundary,
+		Workspace: plan.Workspace, Files: neverNil(p.Files), AutoRun: plan.Mode, Type: p.Type, ReadBoundary: p.ReadBoundary,
 		Writable: neverNil(p.Writable), Readable: neverNil(p.Readable), NoTempWrite: p.NoTempWrite, SharedBuildCache: p.SharedBuildCache,
-		Network: networkJSON{e.NetworkMode, p.Default, p.Strict, ruleEntries(p.Network.Allow), ruleEntries(p.Network.Deny)},
-		Widened: neverNil(p.Widened), Warnings: neverNil(p.Warnings), Allowlist: neverNil(e.Allowlist), Outcome: e.Outcome,
-		Machine:   machineJSON{e.Support.Err == nil, "", e.Support.Bubblewrap, e.Support.Version, e.Support.LandlockABI},
+		Network: networkJSON{plan.Network, p.Default, p.Strict, ruleEntries(p.Network.Allow), ruleEntries(p.Network.Deny)},
+		Widened: neverNil(p.Widened), Warnings: neverNil(p.Warnings), Allowlist: neverNil(plan.Allowlist), Outcome: plan.Outcome(machine),
+		Machine:   machineJSON{machine.Err == nil, "", machine.Bubblewrap, machine.Version, machine.LandlockABI},
 		Protected: sandbox.Protected(), Limits: sandbox.Limits(),
 	}
-	if e.Support.Err != nil {
-		j.Machine.Problem = e.Support.Err.Error()
+	if machine.Err != nil {
+		j.Machine.Problem = machine.Err.Error()
 	}
 	if asJSON {
 		return JSON(w, j)

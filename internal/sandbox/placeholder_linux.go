@@ -7,6 +7,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/cursorkit/cursorkit/internal/words"
 )
 
 // A hold keeps a directory in place as a mount point. If it was missing, it is
@@ -29,7 +31,7 @@ func holdDir(path string) (*hold, error) {
 				made = made || err == nil
 				continue
 			} else if !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EROFS) {
-				return nil, err
+				return nil, words.Cannot("make a placeholder to protect", path, err)
 			}
 		}
 		if err != nil {

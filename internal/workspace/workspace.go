@@ -17,12 +17,9 @@ func Spellings(path string) ([]string, error) {
 		return nil, errors.New(`the path is empty: name a directory, or "." for this one`)
 	}
 	if !isAbsolute(path) {
-		dir, err := os.Getwd()
-		if err == nil {
-			dir, err = filepath.EvalSymlinks(dir)
-		}
+		dir, err := Current()
 		if err != nil {
-			return nil, fmt.Errorf("cannot find the working directory (%w): give an absolute path", err)
+			return nil, fmt.Errorf("%w: give an absolute path", err)
 		}
 		path = filepath.Join(dir, path)
 	}
@@ -30,6 +27,18 @@ func Spellings(path string) ([]string, error) {
 		return []string{path, resolved}, nil
 	}
 	return []string{path}, nil
+}
+
+// Current returns the working directory, with no link in its path.
+func Current() (string, error) {
+	dir, err := os.Getwd()
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot find the working directory (%w)", err)
+	}
+	return dir, nil
 }
 
 // Same reports whether two spellings differ at most in a trailing slash.

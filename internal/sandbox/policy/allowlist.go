@@ -129,7 +129,7 @@ func (a Allowlist) update(change func([]Entry) ([]Entry, error)) error {
 	if a == "" {
 		return errors.New("the command allowlist needs a settings directory outside the workspace: set HOME or XDG_CONFIG_HOME")
 	}
-	failed := func(err error) error { return fmt.Errorf("cannot write the command allowlist: %w", err) }
+	failed := func(err error) error { return words.Cannot("write", string(a), err) }
 	if err := os.MkdirAll(filepath.Dir(string(a)), 0o700); err != nil {
 		return failed(err)
 	}
@@ -146,13 +146,10 @@ func (a Allowlist) update(change func([]Entry) ([]Entry, error)) error {
 		return err
 	}
 	data, err := json.MarshalIndent(storedAllowlist{allowlistVersion, entries}, "", "  ")
-	if err == nil {
-		err = atomicfile.Write(string(a), append(data, '\n'), 0o600)
-	}
 	if err != nil {
 		return failed(err)
 	}
-	return nil
+	return atomicfile.Write(string(a), append(data, '\n'), 0o600)
 }
 
 // Resolve returns argv as the allowlist knows it, with the program's absolute
@@ -163,11 +160,11 @@ func (p *Policy) Resolve(argv []string) ([]string, error) {
 		program, err = filepath.Abs(program)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a program on PATH", words.Quote(argv[0]))
+		return nil, fmt.Errorf("%s is not a program on PATH; check its name", words.Quote(argv[0]))
 	}
 	for _, dir := range append(Values(p.Writable), p.opts.Workspace, os.TempDir(), "/tmp", "/var/tmp") {
 		if dir = physical(dir); passesThrough(dir, program) {
-			return nil, fmt.Errorf("%s is in %s, where a confined command could replace it", program, dir)
+			return nil, fmt.Errorf("%s is in %s, where a confined command could replace it; install it elsewhere", program, dir)
 		}
 	}
 	return append([]string{program}, argv[1:]...), nil

@@ -80,14 +80,6 @@ func rules(entries []Setting[string]) []egress.Rule {
 	return all
 }
 
-func patterns(rules []egress.Rule) []netpolicy.Pattern {
-	all := make([]netpolicy.Pattern, len(rules))
-	for i, rule := range rules {
-		all[i] = rule.Pattern
-	}
-	return all
-}
-
 // widenHosts notes each entry of the repository's that the user's own neither cover nor deny.
 func (p *Policy) widenHosts(allow []Setting[string]) {
 	isTheirs := func(s Setting[string]) bool { return s.fromRepository }
@@ -95,10 +87,10 @@ func (p *Policy) widenHosts(allow []Setting[string]) {
 		return
 	}
 	// An entry for every host does not open private addresses, and a narrower one does.
-	own := slices.DeleteFunc(patterns(rules(slices.DeleteFunc(slices.Clone(allow), isTheirs))), func(pattern netpolicy.Pattern) bool {
+	own := slices.DeleteFunc(egress.Patterns(rules(slices.DeleteFunc(slices.Clone(allow), isTheirs))), func(pattern netpolicy.Pattern) bool {
 		return slices.Contains([]string{"*", "**"}, pattern.Host()) || strings.HasSuffix(pattern.Host(), "/0")
 	})
-	settled := netpolicy.New(own, patterns(p.Network.Deny))
+	settled := netpolicy.New(own, egress.Patterns(p.Network.Deny))
 	for _, entry := range allow {
 		if !entry.fromRepository {
 			continue

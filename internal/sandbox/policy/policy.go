@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/cursorkit/cursorkit/internal/egress"
+	"github.com/cursorkit/cursorkit/internal/environ"
 	"github.com/cursorkit/cursorkit/internal/jsontext"
 )
 
@@ -285,10 +286,6 @@ func physical(path string) string {
 }
 
 func (o Options) getenv(name string) string {
-	for _, pair := range slices.Backward(o.Environ) {
-		if key, value, _ := strings.Cut(pair, "="); key == name {
-			return value
-		}
-	}
-	return ""
+	value, _ := environ.Lookup(o.Environ, name)
+	return value
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/cursorkit/cursorkit/internal/egress"
 	"github.com/cursorkit/cursorkit/internal/testrig"
 	"github.com/cursorkit/cursorkit/internal/testrig/seeded"
 	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
@@ -46,7 +47,7 @@ func mustLoad(t *testing.T, o Options) *Policy {
 }
 
 func reaches(p *Policy, host string) bool {
-	verdict := netpolicy.New(patterns(p.Network.Allow), patterns(p.Network.Deny)).Decide(netpolicy.Target{Host: host, Port: 443}).Verdict
+	verdict := netpolicy.New(egress.Patterns(p.Network.Allow), egress.Patterns(p.Network.Deny)).Decide(netpolicy.Target{Host: host, Port: 443}).Verdict
 	return verdict == netpolicy.Allowed || verdict == netpolicy.Unlisted && p.Network.DefaultAllow
 }
 

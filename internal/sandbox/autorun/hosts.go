@@ -1,4 +1,4 @@
-package report
+package autorun
 
 import (
 	"net/netip"
@@ -11,22 +11,21 @@ import (
 // maxHosts bounds what a command that tries endless names can make us keep.
 const maxHosts = 1000
 
-// A HostLog reports each decision once. Unless it is live, it keeps refusals for
+// A hostLog reports each decision once. Unless it is live, it keeps failures for
 // the end, where they neither break into the command's output nor scroll away.
-type HostLog struct {
-	Live func(line string)
+type hostLog struct {
+	live func(line string)
 
 	mu         sync.Mutex
 	seen       map[string]bool
-	blocked    []string
+	kept       []string
 	overflowed bool
 	// loopback is set once a loopback host was refused, which may be the command's own server.
 	loopback bool
 }
 
-// Record takes one decision of the proxy.
-func (h *HostLog) Record(event egress.Event) {
-	if event.Allowed && h.Live == nil {
+func (h *hostLog) record(event egress.Event) {
+	if event.Allowed && !event.Unreachable && h.live == nil {
 		return
 	}
 	h.mu.Lock()
@@ -37,10 +36,10 @@ func (h *HostLog) Record(event egress.Event) {
 	switch {
 	case h.seen[line]:
 		return
-	case h.Live != nil:
-		h.Live(line)
+	case h.live != nil:
+		h.live(line)
 	case !full:
-		h.blocked = append(h.blocked, line)
+		h.kept = append(h.kept, line)
 	default:
 		h.overflowed = true
 	}
@@ -52,13 +51,13 @@ func (h *HostLog) Record(event egress.Event) {
 	}
 }
 
-// Blocked returns the refusals that were kept, with advice.
-func (h *HostLog) Blocked() []string {
+// failures returns those that were kept, with advice.
+func (h *hostLog) failures() []string {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	lines := slices.Clone(h.blocked)
+	lines := slices.Clone(h.kept)
 	if h.overflowed {
-		lines = append(lines, "more hosts were blocked; --log-hosts prints them all")
+		lines = append(lines, "more hosts were blocked or out of reach; --log-hosts prints them all")
 	}
 	if h.loopback {
 		lines = append(lines, "an entry for loopback leads to the host. To reach a server that the command itself starts, put env no_proxy=localhost,127.0.0.1 before the command")

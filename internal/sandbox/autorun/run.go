@@ -1,0 +1,149 @@
+package autorun
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/cursorkit/cursorkit/internal/egress"
+	"github.com/cursorkit/cursorkit/internal/environ"
+	"github.com/cursorkit/cursorkit/internal/sandbox"
+	"github.com/cursorkit/cursorkit/internal/sandbox/policy"
+	"github.com/cursorkit/cursorkit/internal/words"
+)
+
+// A Choice is what the user may answer, with its key in brackets.
+type Choice string
+
+const (
+	Skip        Choice = "[s]kip"
+	runInside   Choice = "run [i]n the sandbox"
+	runOutside  Choice = "[r]un outside"
+	allowAndRun Choice = "[a]dd to the allowlist and run outside"
+)
+
+// A Console is the user's side of a run.
+type Console struct {
+	// Stdout and Stderr are a confined command's. One that runs outside has this process's own.
+	Stdout, Stderr io.Writer
+	Say            func(line string)
+	// LogHosts has Say told of each host as it is asked for, and not only of failures at the end.
+	LogHosts bool
+	// Ask returns "" if there is nobody to ask.
+	Ask func(question string, choices []Choice) Choice
+}
+
+// Run runs the command and returns its status. If it runs outside, it may replace this process.
+// With an error, the status is a shell's for a program that cannot be run, or else 0.
+func (p *Plan) Run(ctx context.Context, console Console) (status int, err error) {
+	exempt := p.exemption() != ""
+	// The shared cache is the one setting that reaches an unconfined command.
+	if !exempt || p.Policy.SharedBuildCache.Value {
+		p.announce(console.Say)
+	}
+	if exempt {
+		return p.runOutside()
+	}
+	if p.Mode.Value == IfApproved {
+		switch answer := console.Ask("Run "+words.Shell(p.Argv)+"?", append([]Choice{Skip, runInside}, p.waysOut()...)); answer {
+		case "":
+			return 0, errors.New("the command needs approval, and there is no terminal to ask on: use --allowlist-add, or --auto-run sandbox")
+		case Skip:
+			return 0, errors.New("skipped")
+		case runOutside, allowAndRun:
+			return p.leaveSandbox(answer, console)
+		}
+	}
+	status, err = p.runConfined(ctx, console)
+	switch {
+	case errors.Is(err, sandbox.ErrUnavailable) && p.Kit == nil:
+		return 0, fmt.Errorf("%w\nThe command was not run. To run it unconfined, pass --auto-run everything", err)
+	case err != nil:
+		return 0, err
+	case p.Kit == nil && mayBeRefusal(status):
+		question := fmt.Sprintf("%s failed in the sandbox, with status %d.", words.Shell(p.Argv), status)
+		if answer := console.Ask(question, append([]Choice{Skip}, p.waysOut()...)); answer == runOutside || answer == allowAndRun {
+			return p.leaveSandbox(answer, console)
+		}
+	}
+	return status, nil
+}
+
+// mayBeRefusal holds for any failure but a signal or a missing program: a refused
+// write shows only in the command's own output, which is not ours to read.
+func mayBeRefusal(status int) bool {
+	const lastSignal = 64
+	return status != 0 && status != statusNotFound && (status <= 128 || status > 128+lastSignal)
+}
+
+func (p *Plan) waysOut() []Choice {
+	if p.Kit != nil {
+		return nil
+	}
+	if _, err := p.Policy.Resolve(p.Argv); err != nil || p.opts.Allowlist() == "" {
+		return []Choice{runOutside}
+	}
+	return []Choice{runOutside, allowAndRun}
+}
+
+func (p *Plan) leaveSandbox(answer Choice, console Console) (int, error) {
+	if answer == allowAndRun {
+		if err := p.Allow(false, console.Say); err != nil {
+			return 0, err
+		}
+	}
+	return p.runOutside()
+}
+
+// announce says what was passed over, and what the repository has granted itself.
+func (p *Plan) announce(say func(string)) {
+	for _, warning := range p.Policy.Warnings {
+		say(warning)
+	}
+	for _, gain := range p.Policy.Widened {
+		say("the repository widens access: " + gain.Value + " (" + gain.Origin + ")")
+	}
+}
+
+// environment returns the command's, and the directories that it points into.
+func (p *Plan) environment() (env, writable []string, err error) {
+	added := []string{"CURSOR_AGENT=1"}
+	if p.Policy.SharedBuildCache.Value {
+		dir, caches, err := policy.BuildCache(os.TempDir())
+		if err != nil {
+			return nil, nil, err
+		}
+		added, writable = append(added, caches...), []string{dir}
+	}
+	return environ.Merge(p.opts.Environ, added), writable, nil
+}
+
+func (p *Plan) runConfined(ctx context.Context, console Console) (status int, err error) {
+	env, caches, err := p.environment()
+	if err != nil {
+		return 0, err
+	}
+	var hosts hostLog
+	if console.LogHosts {
+		hosts.live = console.Say
+	}
+	rules := p.Policy
+	result, err := sandbox.Run(ctx, sandbox.Spec{
+		Workspace: p.Workspace, ReadOnly: rules.Type.Value == policy.ReadOnly,
+		Writable: append(policy.Values(rules.Writable), caches...), Readable: policy.Values(rules.Readable),
+		WorkspaceReadsOnly: rules.ReadBoundary.Value == policy.Workspace, NoTempWrite: rules.NoTempWrite.Value,
+		Proxy: egress.NewProxy(rules.Network, hosts.record),
+	}, sandbox.Command{
+		Argv: p.Argv, Dir: p.opts.Dir, Env: env, Foreground: true,
+		Stdin: os.Stdin, Stdout: console.Stdout, Stderr: console.Stderr,
+	})
+	for _, line := range hosts.failures() {
+		console.Say(line)
+	}
+	for _, name := range result.Created {
+		console.Say("the command created " + words.Quote(name) + ", a protected name: look at it before an editor or git does")
+	}
+	return result.ExitCode, err
+}
