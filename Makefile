@@ -8,8 +8,10 @@ export CGO_ENABLED := 0
 
 .PHONY: build hello demo test bench docs lint race cross snapshot clean
 
+# Go's own stamp is missing wherever GOFLAGS has -buildvcs=false, as in many containers.
+build: export VERSION := $(shell test -e .git && git describe --tags --match 'v[0-9]*' --always --dirty=+dirty 2>/dev/null)
 build:
-	go build -tags $(TAGS) -o $(BIN) ./cmd/cursorkit
+	go build -tags $(TAGS) -ldflags "-X main.linkedVersion=$$VERSION" -o $(BIN) ./cmd/cursorkit
 
 # The example kit's program, for each platform of its image.
 hello:

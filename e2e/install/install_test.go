@@ -55,7 +55,7 @@ func clone(t *testing.T) string {
 	for _, name := range []string{"cmd", "internal", "kits", "kitspec", "schema"} {
 		must(t, os.CopyFS(filepath.Join(origin, name), os.DirFS(filepath.Join(checkout, name))))
 	}
-	for _, name := range []string{".gitattributes", ".gitignore", ".goreleaser.yaml", "LICENSE", "README.md", "go.mod", "go.sum"} {
+	for _, name := range []string{".gitattributes", ".gitignore", ".goreleaser.yaml", "LICENSE", "Makefile", "README.md", "go.mod", "go.sum"} {
 		testrig.WriteFile(t, filepath.Join(origin, name), read(t, checkout, name))
 	}
 	testrig.Commit(t, origin)
@@ -104,7 +104,7 @@ func TestGoInstallInAClone(t *testing.T) {
 	source, bin := clone(t), t.TempDir()
 	program := filepath.Join(bin, "cursorkit")
 	install := func(dir string) {
-		run(t, dir, []string{"GOBIN=" + bin}, "go", "install", "-trimpath", "-tags=urfave_cli_no_docs", "./cmd/cursorkit")
+		run(t, dir, []string{"GOBIN=" + bin}, "go", "install", "-trimpath", "./cmd/cursorkit")
 	}
 	install(source)
 	wantVersion(t, program, tag)
@@ -121,6 +121,14 @@ func TestGoInstallInAClone(t *testing.T) {
 	testrig.WriteFile(t, filepath.Join(source, "README.md"), "changed")
 	install(source)
 	wantVersion(t, program, tag+"+dirty")
+
+	t.Run("with make, where Go records no version", func(t *testing.T) {
+		testrig.Need(t, "make")
+		built := filepath.Join(t.TempDir(), "cursorkit")
+		run(t, source, []string{"GOFLAGS=" + goFlags + " -trimpath -buildvcs=false"}, "make", "build", "BIN="+built)
+		wantVersion(t, built, tag+"+dirty")
+	})
+
 	must(t, os.RemoveAll(source))
 	doMainJob(t, program)
 }
