@@ -28,11 +28,7 @@ func (s Span) String() string {
 }
 
 func spanOf(file *textfile.File, r yamltext.Range) Span {
-	at := func(offset int) Position {
-		line, column := file.Position(offset)
-		return Position{offset, line, column}
-	}
-	return Span{file.Name, at(r.Start), at(r.End)}
+	return Span{file.Name, Position(file.Place(r.Start)), Position(file.Place(r.End))}
 }
 
 func spanAt(n *yamltext.Node, r yamltext.Range) Span { return spanOf(n.Doc().File, r) }

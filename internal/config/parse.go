@@ -9,6 +9,7 @@ import (
 
 	"github.com/moby/patternmatcher"
 
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/shape"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/words"
@@ -44,9 +45,7 @@ type parser struct {
 }
 
 func (p *parser) fault(at yamltext.Range, help, message string) {
-	line, column := p.file.Position(at.Start)
-	start := kitspec.Position{Offset: at.Start, Line: line, Column: column}
-	p.faults = append(p.faults, Fault{kitspec.Span{File: p.file.Name, Start: start, End: start}, message, help})
+	p.faults = append(p.faults, Fault{locate.Span(p.file, at.Start, at.Start), message, help})
 }
 
 func parse(name string, data []byte) (*Settings, error) {

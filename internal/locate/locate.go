@@ -13,12 +13,7 @@ func Node(at kitspec.Loc) *yamltext.Node { return yamltext.Ref(at).Node() }
 
 // Span returns the stretch of a file between two offsets.
 func Span(file *textfile.File, start, end int) kitspec.Span {
-	at := func(offset int) (p kitspec.Position) {
-		p.Offset = offset
-		p.Line, p.Column = file.Position(offset)
-		return p
-	}
-	return kitspec.Span{File: file.Name, Start: at(start), End: at(end)}
+	return kitspec.Span{File: file.Name, Start: kitspec.Position(file.Place(start)), End: kitspec.Position(file.Place(end))}
 }
 
 // Start returns the place for what is said of a whole file.

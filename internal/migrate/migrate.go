@@ -81,10 +81,8 @@ func rewriteExpanded(before *kitspec.Kit, expansions []yamltext.Edit) (Result, e
 	}
 	result, err := rewrite(expanded)
 	for _, edit := range expansions {
-		line, column := doc.Position(edit.Start)
-		at := kitspec.Position{Offset: edit.Start, Line: line, Column: column}
 		result.Notes = append(result.Notes, Note{
-			Span:    kitspec.Span{File: before.Path, Start: at, End: at},
+			Span:    locate.Span(doc.File, edit.Start, edit.Start),
 			Message: "the alias " + doc.Text[edit.Start:edit.End] + " is written out, because an anchor had to move",
 		})
 	}

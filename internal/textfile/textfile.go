@@ -133,6 +133,15 @@ func (f *File) Position(offset int) (line, column int) {
 	return line, countChars(f.Text[starts[line-1]:offset]) + 1
 }
 
+// A Place converts to a kitspec.Position, which packages below kitspec cannot name.
+type Place struct{ Offset, Line, Column int }
+
+// Place is Position with the offset kept.
+func (f *File) Place(offset int) Place {
+	line, column := f.Position(offset)
+	return Place{offset, line, column}
+}
+
 // block is how often characters are counted ahead, so that finding a column
 // does not take longer on a longer line.
 const block = 256

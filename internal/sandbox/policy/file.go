@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/cursorkit/cursorkit/internal/jsontext"
+	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/secret"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/words"
@@ -214,7 +215,7 @@ func (f *File) slip(at *jsontext.Node, rule, message, help string) {
 
 // remark is a warning for lint alone.
 func (f *File) remark(at *jsontext.Node, rule, message, help string) {
-	span := kitspec.Span{File: f.source.Name, Start: f.position(at.Start), End: f.position(at.End)}
+	span := locate.Span(f.source, at.Start, at.End)
 	line, masked := f.maskedLines[span.Start.Line]
 	if !masked {
 		line, _ = f.source.Line(span.Start.Line)
@@ -222,9 +223,4 @@ func (f *File) remark(at *jsontext.Node, rule, message, help string) {
 		f.maskedLines[span.Start.Line] = line
 	}
 	f.Findings = append(f.Findings, lint.Finding{Kit: f.source.Name, Span: span, Rule: rule, Severity: lint.Warning, Message: message, Help: help, Line: line})
-}
-
-func (f *File) position(offset int) kitspec.Position {
-	line, column := f.source.Position(offset)
-	return kitspec.Position{Offset: offset, Line: line, Column: column}
 }

@@ -187,7 +187,7 @@ func (p *Policy) widenPaths(verb string, paths []Setting[string], granted []stri
 }
 
 func (l layer) origin(n *jsontext.Node) string {
-	return fmt.Sprintf("%s:%d", l.source.Name, l.position(n.Start).Line)
+	return fmt.Sprintf("%s:%d", l.source.Name, l.source.Place(n.Start).Line)
 }
 
 func (l layer) text(n *jsontext.Node, otherwise Setting[string]) Setting[string] {
