@@ -156,10 +156,12 @@ func introducedBy(before string) Kind {
 	return ""
 }
 
+const longestAuthority, authorityEnds = 512, "@/ \t\r\n\"'`"
+
 // passwordAt looks for user:password@ at the start of a URL's authority.
 func passwordAt(text string, start int) Match {
-	authority := text[start:min(len(text), start+512)]
-	end := strings.IndexAny(authority, "@/ \t\r\n\"'`")
+	authority := text[start:min(len(text), start+longestAuthority)]
+	end := strings.IndexAny(authority, authorityEnds)
 	if end < 0 || authority[end] != '@' {
 		return Match{}
 	}
@@ -182,14 +184,12 @@ func privateKeyAt(text string, from int) Match {
 		return Match{}
 	}
 	start := from + len(label) + len("-----")
-	end, run, longest := start, 0, 0
-	for ; end < len(text) && !strings.HasPrefix(text[end:], "-----"); end++ {
-		if c := text[end]; isBase64(c) {
-			run++
-			longest = max(longest, run)
-		} else if run = 0; !strings.ContainsRune(" \t\r\n\\:,#", rune(c)) {
-			break
+	end, run, longest := start+keyBodyLength(text[start:]), 0, 0
+	for i := start; i < end; i++ {
+		if run++; !isBase64(text[i]) {
+			run = 0
 		}
+		longest = max(longest, run)
 	}
 	body := strings.TrimLeft(text[start:end], " \t\r\n")
 	if longest < 20 {
@@ -197,4 +197,12 @@ func privateKeyAt(text string, from int) Match {
 	}
 	start = end - len(body)
 	return Match{start, start + len(strings.TrimRight(body, " \t\r\n")), PrivateKey}
+}
+
+// keyBodyLength measures the start of text that may be PEM's body, also inside a string or a comment.
+func keyBodyLength(text string) (n int) {
+	for n < len(text) && !strings.HasPrefix(text[n:], "-----") && (isBase64(text[n]) || strings.ContainsRune(" \t\r\n\\:,#", rune(text[n]))) {
+		n++
+	}
+	return n
 }

@@ -10,9 +10,6 @@ import (
 	"github.com/cursorkit/cursorkit/internal/secret"
 )
 
-// mostHeld bounds what waits, and lookBehind what is kept to tell a secret by the text before it.
-const mostHeld, lookBehind = 16 << 10, 128
-
 type masker struct{ agent.Masker }
 
 // newMasker knows the secrets of the environment and of a command line.
@@ -39,6 +36,19 @@ func (m masker) unfinished(text string) bool {
 	return secret.Unfinished(text)
 }
 
+// maskBegun hides the start of a known secret at the end of text, if there is enough of it to tell.
+func (m masker) maskBegun(text string) string {
+	begun := 0
+	for _, value := range m.Masker {
+		for n := agent.ShortestSecret; n < len(value); n++ {
+			if strings.HasSuffix(text, value[:n]) {
+				begun = max(begun, n)
+			}
+		}
+	}
+	return text[:len(text)-begun] + strings.Repeat("*", begun)
+}
+
 func (m masker) event(e acp.Event) acp.Event {
 	e.Text, e.Output = m.Mask(e.Text), m.Mask(e.Output)
 	if e.Tool != nil {
@@ -62,43 +72,4 @@ func MaskCommand(argv []string) (masked []string) {
 		masked = append(masked, m.Mask(arg))
 	}
 	return masked
-}
-
-// A sieve masks events in order, also where a secret is split between pieces of a message.
-type sieve struct {
-	masker
-	streaming acp.EventType
-	held      []acp.Event
-	// recent is the text of held, after passed bytes that came before it.
-	recent string
-	passed int
-}
-
-// add returns the events that are now fit to store.
-func (s *sieve) add(e acp.Event) (ready []acp.Event) {
-	if e.Type != s.streaming {
-		ready = s.flush()
-		s.streaming, s.recent, s.passed = e.Type, "", 0
-	}
-	if e.Type != acp.EventMessage && e.Type != acp.EventThought && e.Type != acp.EventPostText {
-		return append(ready, s.event(e))
-	}
-	s.held, s.recent = append(s.held, e), s.recent+e.Text
-	if len(s.recent) < mostHeld && len(s.held) < mostHeld && s.unfinished(s.recent) {
-		return ready
-	}
-	return append(ready, s.flush()...)
-}
-
-func (s *sieve) flush() []acp.Event {
-	if len(s.held) == 0 {
-		return nil
-	}
-	ready, masked := s.held, s.Mask(s.recent)[s.passed:]
-	for i, e := range ready {
-		ready[i].Text, masked = masked[:len(e.Text)], masked[len(e.Text):]
-	}
-	s.passed = min(len(s.recent), lookBehind)
-	s.held, s.recent = nil, strings.Clone(s.recent[len(s.recent)-s.passed:])
-	return ready
 }

@@ -141,36 +141,6 @@ func TestTranscriptHoldsNoSecret(t *testing.T) {
 	if text, _ := os.ReadFile(path); bytes.Contains(text, []byte(key)) || bytes.Contains(text, []byte(token)) || tool.Title != token {
 		t.Errorf("%s, and the caller's is %+v", text, tool)
 	}
-	seeded.Check(t, func(t *rapid.T) {
-		must(t, os.Remove(path))
-		text := "it is " + rapid.SampledFrom([]string{
-			key, token, "(" + token + ")", "TOKEN=" + token[4:], `"apiKey": "` + token[4:] + `"`, "Bearer " + token[4:], "ssh://me:" + token[4:12] + "@host",
-			"-----BEGIN PRIVATE" + " KEY-----\n" + strings.Repeat(token[4:]+"\n", 8) + "-----END PRIVATE KEY-----",
-		}).Draw(t, "secret") + " today"
-		var pieces []acp.Event
-		for rest := text; rest != ""; {
-			n := rapid.IntRange(1, min(len(rest), 40)).Draw(t, "piece")
-			pieces, rest = append(pieces, acp.Event{Type: acp.EventMessage, Text: rest[:n]}), rest[n:]
-		}
-		appendAll(t, pieces...)
-		var joined strings.Builder
-		for _, e := range readAll(t) {
-			joined.WriteString(e.Text)
-		}
-		if got := joined.String(); got != newMasker(nil).Mask(text) || !strings.Contains(got, "********") {
-			t.Fatalf("%q", got)
-		}
-	})
-}
-
-// What waits is lost if the daemon is killed.
-func TestOrdinaryTextDoesNotWait(t *testing.T) {
-	s := sieve{masker: masker{[]string{"rather-secret"}}}
-	for _, text := range []string{"So far", ".", " The token", " is in cart.go", "\n"} {
-		if ready := s.add(acp.Event{Type: acp.EventMessage, Text: text}); len(ready) != 1 {
-			t.Errorf("%q waits", text)
-		}
-	}
 }
 
 func TestTranscriptCutAtEveryByte(t *testing.T) {

@@ -106,7 +106,7 @@ func OpenTranscript(name string, agentCmd []string) (*Transcript, error) {
 }
 
 // Append hands an event to the operating system, where it outlives this process.
-// Only a piece of text that may end in half a secret waits for the next event.
+// Only text that may end in half a secret, and what follows it, waits for more text or the end of the turn.
 func (t *Transcript) Append(e acp.Event) error { return t.write(t.sieve.add(e)) }
 
 func (t *Transcript) write(events []acp.Event) error {
