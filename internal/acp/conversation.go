@@ -14,6 +14,8 @@ import (
 // Options say which conversation to open.
 type Options struct {
 	Settings
+	// Name is the session's. Advice always gives it, since a message may be read in any directory.
+	Name string
 	// Version is ours, which the agent is told.
 	Version string
 	// OnEvent gets each event in order, one at a time, also between turns, but none for replayed history.
@@ -149,7 +151,8 @@ func (c *Conversation) SetPolicy(ctx context.Context, policy Policy) (err error)
 func (c *Conversation) restart(ctx context.Context, running *link, old, next Status) error {
 	if old.Prompted && !old.CanLoad {
 		return &Error{Failed, fmt.Sprintf(`cannot change from %s to %s: a read-only mount starts and ends with the agent, and this one lacks session/load, so a restart would lose the conversation. `+
-			`Run "cursorkit acp stop", then "cursorkit acp start --policy %[2]s" for a new one; one started with --no-confine changes policy freely`, old.Policy, next.Policy)}
+			`Run %s, then %s for a new one; one started with --no-confine changes policy freely`,
+			old.Policy, next.Policy, Command("stop", c.opts.Name), Command("start --policy "+string(next.Policy), c.opts.Name))}
 	}
 	replaced := &Error{Failed, "the agent was stopped for a change of policy"}
 	// Cursor keeps a session on disk, and gets its store to itself. Another agent may offer to load what

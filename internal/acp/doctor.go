@@ -43,7 +43,7 @@ func (c *Conversation) examine(ctx context.Context, passes func(name, detail str
 	if !passes("binary", words.Shell(append([]string{runner.Program(r)}, args...)), err) {
 		return
 	}
-	l := startLink(c.life, r, args, c.handle)
+	l := startLink(c.life, c.opts.Name, r, args, c.handle)
 	defer l.end(errors.New("the checks are over"))
 	hello, err := c.greet(ctx, l)
 	resumes := "cannot resume conversations"

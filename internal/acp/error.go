@@ -29,3 +29,11 @@ func CodeOf(err error) Code {
 	}
 	return Failed
 }
+
+// Command is what a message tells the user to run, in quotes. With no name it acts on the directory's own session.
+func Command(verb, name string) string {
+	if name != "" {
+		verb += " --name " + name
+	}
+	return `"cursorkit acp ` + verb + `"`
+}

@@ -52,7 +52,7 @@ func abridge(text string) string {
 }
 
 // explain puts an agent's refusal of a call in plain words. Any other error stays as it is.
-func explain(method string, err error) error {
+func explain(name, method string, err error) error {
 	refusal, ok := errors.AsType[*sdk.RequestError](err)
 	if !ok {
 		return err
@@ -69,25 +69,30 @@ func explain(method string, err error) error {
 	case strings.HasPrefix(said, "Failed to initialize session services"):
 		return &Error{Unavailable, "Cursor could not start a session (" + said + "): the API key is wrong, or Cursor cannot be reached. Check CURSOR_API_KEY. " + agent.ReconnectCure}
 	case method == sdk.AgentMethodSessionLoad:
-		return &Error{Failed, "the agent cannot resume the conversation: " + said + `. Begin a new one with "cursorkit acp start", without --resume`}
+		return &Error{Failed, "the agent cannot resume the conversation: " + said + ". " + beginAnew(name)}
 	case missing:
-		return &Error{Failed, "the agent has lost the conversation: " + said + `. Run "cursorkit acp stop", and then "cursorkit acp start --resume"`}
+		return &Error{Failed, "the agent has lost the conversation: " + said + ". Run " + Command("stop", name) + ", and then " + Command("start --resume", name)}
 	case method == methodSetModel || strings.HasPrefix(said, "Invalid model"):
-		return &Error{Failed, "the agent refused the model: " + said + `. Use one that "cursorkit acp models" lists`}
+		return &Error{Failed, "the agent refused the model: " + said + ". Use one that " + Command("models", name) + " lists"}
 	case method == sdk.AgentMethodSessionSetMode || strings.HasPrefix(said, "Invalid mode"):
 		return &Error{Failed, "the agent refused the mode: " + said + ". Name its modes with --mode-map"}
 	}
 	return &Error{Failed, fmt.Sprintf("the agent refused %s: %s", method, said)}
 }
 
+func beginAnew(name string) string {
+	return "Begin a new one with " + Command("start", name) + ", without --resume"
+}
+
 // failureIn returns the failure that a turn's last chunk stands for, or nil. Cursor sends one as a
 // chunk of its own after two newlines, which a model that quotes the words does not.
-func failureIn(lastChunk string) *Error {
+func failureIn(name, lastChunk string) *Error {
 	text, apart := strings.CutPrefix(lastChunk, "\n\n")
 	if !apart {
 		return nil
 	}
 	const signedOut = "the agent's login is no longer valid"
+	setModel := Command("set-model", name)
 	for _, known := range []struct {
 		start      string
 		code       Code
@@ -95,8 +100,8 @@ func failureIn(lastChunk string) *Error {
 	}{
 		{"Please sign in to continue", Unavailable, signedOut, agent.SignInCure},
 		{"Error: [unauthenticated]", Unavailable, signedOut, agent.SignInCure},
-		{"Upgrade your plan to continue", Failed, "the quota is used up, or the plan lacks the model", `Choose another with "cursorkit acp set-model", or raise the limit in Cursor's dashboard.`},
-		{"Request blocked", Failed, "Cursor blocked the request", `Reword the prompt, or choose another model with "cursorkit acp set-model".`},
+		{"Upgrade your plan to continue", Failed, "the quota is used up, or the plan lacks the model", "Choose another with " + setModel + ", or raise the limit in Cursor's dashboard."},
+		{"Request blocked", Failed, "Cursor blocked the request", "Reword the prompt, or choose another model with " + setModel + "."},
 		{"Error: RetriableError:", Failed, "Cursor cannot be reached", agent.ReconnectCure},
 	} {
 		if strings.HasPrefix(text, known.start) {
@@ -107,11 +112,11 @@ func failureIn(lastChunk string) *Error {
 }
 
 // lateFailure is for text that came after the turn, as "Model Blocked" does.
-func lateFailure(text string) *Error {
+func lateFailure(name, text string) *Error {
 	text = strings.TrimSpace(text)
 	if text == "" {
 		return nil
 	}
-	cure := `If the model is blocked, choose another with "cursorkit acp set-model".`
-	return cmp.Or(failureIn("\n\n"+text), &Error{Failed, fmt.Sprintf("the agent spoke after the turn had ended: %s\n%s", clean(abridge(text)), cure)})
+	cure := "If the model is blocked, choose another with " + Command("set-model", name) + "."
+	return cmp.Or(failureIn(name, "\n\n"+text), &Error{Failed, fmt.Sprintf("the agent spoke after the turn had ended: %s\n%s", clean(abridge(text)), cure)})
 }

@@ -87,7 +87,7 @@ func openSession(ctx context.Context, l *link, hello greeting, s *Settings) (rep
 			return l.callWithin(ctx, sessionLimit, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: s.Workspace, McpServers: []sdk.McpServer{}}, &reply)
 		}
 		if !hello.AgentCapabilities.LoadSession {
-			return &Error{Failed, `the agent cannot resume a conversation, as it lacks session/load. Begin a new one with "cursorkit acp start", without --resume`}
+			return &Error{Failed, "the agent cannot resume a conversation, as it lacks session/load. " + beginAnew(l.name)}
 		}
 		reply.SessionID = s.SessionID
 		return l.callWithin(ctx, sessionLimit, sdk.AgentMethodSessionLoad, sdk.LoadSessionRequest{SessionId: sdk.SessionId(s.SessionID), Cwd: s.Workspace, McpServers: []sdk.McpServer{}}, &reply)
@@ -115,7 +115,7 @@ func (c *Conversation) launch(ctx context.Context, s Status) (err error) {
 	}
 	c.locked(func() { c.launching = true })
 	defer c.locked(func() { c.launching = false })
-	l := startLink(c.life, r, args, c.handle)
+	l := startLink(c.life, c.opts.Name, r, args, c.handle)
 	defer func() {
 		if err == nil {
 			return

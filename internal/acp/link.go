@@ -32,6 +32,8 @@ const (
 // hangs up when 1,024 notifications wait, as in the replay of a long session, and cannot say whether
 // a text came before or after a reply. So what the agent starts is handled here, line by line.
 type link struct {
+	// name is the session's, for advice.
+	name    string
 	conn    *sdk.Connection
 	input   outbox
 	replies *io.PipeWriter
@@ -45,8 +47,8 @@ type link struct {
 	noise  noise
 }
 
-func startLink(ctx context.Context, r runner.Runner, args []string, handle func(*message) (any, *sdk.RequestError)) *link {
-	l := &link{handle: handle, exited: make(chan struct{}), noise: noise{end: proc.Tail{Limit: 4 << 10}}}
+func startLink(ctx context.Context, name string, r runner.Runner, args []string, handle func(*message) (any, *sdk.RequestError)) *link {
+	l := &link{name: name, handle: handle, exited: make(chan struct{}), noise: noise{end: proc.Tail{Limit: 4 << 10}}}
 	l.input.changed.L, l.lines = &l.input.mu, agent.Lines(l.receive)
 	ctx, l.stop = context.WithCancelCause(ctx)
 	var replies *io.PipeReader
@@ -153,5 +155,5 @@ func (l *link) call(ctx context.Context, method string, params, result any) erro
 func (l *link) callWithin(ctx context.Context, limit time.Duration, method string, params, result any) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, &Error{TimedOut, fmt.Sprintf("the agent did not answer %s within %v", method, limit)})
 	defer cancel()
-	return explain(method, l.call(ctx, method, params, result))
+	return explain(l.name, method, l.call(ctx, method, params, result))
 }

@@ -29,7 +29,7 @@ const stopCancelled = string(sdk.StopReasonCancelled)
 func (c *Conversation) Prompt(ctx context.Context, text string) (Result, error) {
 	t := newTurn(ctx)
 	defer t.cancel()
-	if err := c.begin(`a turn is in progress: wait for it, or run "cursorkit acp cancel"`, t); err != nil {
+	if err := c.begin("a turn is in progress: wait for it, or run "+Command("cancel", c.opts.Name), t); err != nil {
 		return newTurn(ctx).close(), err
 	}
 	defer c.end()
@@ -88,7 +88,7 @@ func (c *Conversation) converse(t *turn, s *session, text string) (stopReason st
 	id, replied := sdk.SessionId(s.id), make(chan error, 1)
 	go func() {
 		request := sdk.PromptRequest{SessionId: id, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)}}
-		replied <- explain(sdk.AgentMethodSessionPrompt, s.link.call(context.WithoutCancel(t.ctx), sdk.AgentMethodSessionPrompt, request, &reply))
+		replied <- explain(c.opts.Name, sdk.AgentMethodSessionPrompt, s.link.call(context.WithoutCancel(t.ctx), sdk.AgentMethodSessionPrompt, request, &reply))
 	}()
 	select {
 	case err := <-replied:
@@ -110,7 +110,7 @@ func (c *Conversation) converse(t *turn, s *session, text string) (stopReason st
 				return stopCancelled, nil
 			}
 		case <-giveUp:
-			s.link.end(&Error{Failed, fmt.Sprintf(`the agent ignored the cancel for %v, and was ended: "cursorkit acp start --resume" brings it back`, c.opts.cancelWait)})
+			s.link.end(&Error{Failed, fmt.Sprintf("the agent ignored the cancel for %v, and was ended: %s brings it back", c.opts.cancelWait, Command("start --resume", c.opts.Name))})
 			c.notice(s.link.err.Error())
 			<-replied
 			return stopCancelled, nil
@@ -170,7 +170,7 @@ func (c *Conversation) finish(t *turn, stopReason string, elapsed time.Duration,
 	case stopReason == stopCancelled:
 		result.Failure = t.breach
 	default:
-		result.Failure = cmp.Or(failureIn(t.lastChunk), lateFailure(result.PostText))
+		result.Failure = cmp.Or(failureIn(c.opts.Name, t.lastChunk), lateFailure(c.opts.Name, result.PostText))
 	}
 	if result.Failure != nil {
 		end.Text = result.Failure.Message

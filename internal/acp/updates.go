@@ -124,7 +124,7 @@ func (c *Conversation) trespass(t *turn, call *call, confined bool) {
 		reason += "; the workspace is not confined, so check it for changes"
 	}
 	if call.Status != statusFailed {
-		t.halt("the policy readonly cancelled the turn, as the agent set out to " + deed + ` without asking. Tell it to change nothing, or run "cursorkit acp set-policy edit"`)
+		t.halt("the policy readonly cancelled the turn, as the agent set out to " + deed + " without asking. Tell it to change nothing, or run " + Command("set-policy edit", c.opts.Name))
 	}
 	c.decide(t, event, Decision{ToolCallID: call.ID, Title: cmp.Or(call.Title, call.Kind), Kind: call.Kind, Reason: reason})
 }

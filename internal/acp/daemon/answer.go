@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"time"
@@ -11,7 +12,10 @@ import (
 	"github.com/cursorkit/cursorkit/internal/acp"
 )
 
-var errClientLeft = errors.New("the client that asked for it went away")
+var (
+	errClientLeft = errors.New("the client that asked for it went away")
+	errEnding     = &acp.Error{Code: acp.NoDaemon, Message: "the session was stopped"}
+)
 
 func (s *server) answer(ctx context.Context, conn *net.UnixConn) {
 	defer conn.Close()
@@ -29,7 +33,7 @@ func (s *server) answer(ctx context.Context, conn *net.UnixConn) {
 	case unread != nil && ctx.Err() != nil:
 		err = errEnding
 	case unread != nil || req.Version != wireVersion:
-		err = errOtherVersion
+		err = s.session.otherVersion()
 	default:
 		asked, left := context.WithCancelCause(context.WithoutCancel(ctx))
 		defer left(nil)
@@ -55,7 +59,6 @@ func (s *server) answer(ctx context.Context, conn *net.UnixConn) {
 	out.finish(r)
 }
 
-var (
-	errEnding       = &acp.Error{Code: acp.NoDaemon, Message: "the session was stopped"}
-	errOtherVersion = errors.New(`another version of cursorkit started this session; run "cursorkit acp stop", then "cursorkit acp start --resume"`)
-)
+func (s *session) otherVersion() error {
+	return fmt.Errorf("another version of cursorkit started this session; run %s, then %s", acp.Command("stop", s.name), acp.Command("start --resume", s.name))
+}

@@ -102,9 +102,9 @@ func (h *holder) alive() bool {
 // refusal is why a session that has this holder cannot be started.
 func (h *holder) refusal(name string) error {
 	if h.phase == starting {
-		return coded(acp.Busy, "session %s is already starting (pid %d); wait for it, or run %s", name, h.pid, command("stop", name))
+		return coded(acp.Busy, "session %s is already starting (pid %d); wait for it, or run %s", name, h.pid, Command("stop", name))
 	}
-	return coded(acp.Busy, "session %s is already running (pid %d); use it, or run %s first", name, h.pid, command("stop", name))
+	return coded(acp.Busy, "session %s is already running (pid %d); use it, or run %s first", name, h.pid, Command("stop", name))
 }
 
 // errTaken says that another daemon has the name. Start words it, as only it knows the user's directory.

@@ -120,9 +120,6 @@ func call(ctx context.Context, name string, req request, onEvent func(acp.Event)
 		time.AfterFunc(partingWait, func() { _ = conn.Close() })
 	})()
 	r, err := exchange(conn, req, onEvent)
-	if address(r.Error, name); r.Result != nil {
-		address(r.Result.Failure, name)
-	}
 	switch {
 	case ctx.Err() != nil:
 		return r, context.Cause(ctx)
@@ -131,7 +128,7 @@ func call(ctx context.Context, name string, req request, onEvent func(acp.Event)
 	case err != nil || r.Error != nil && r.Error.Code == acp.NoDaemon:
 		return r, coded(acp.NoDaemon, "the daemon of session %s ended before it had answered; run %s", name, restart(name))
 	case r.Error != nil && r.Error.Code == acp.Busy:
-		return r, coded(acp.Busy, "session %s is busy: a turn is in progress; wait for it, or run %s", name, command("cancel", name))
+		return r, coded(acp.Busy, "session %s is busy: a turn is in progress; wait for it, or run %s", name, Command("cancel", name))
 	case r.Error != nil && r.Info.Name != "" && !r.Info.Running:
 		return r, coded(r.Error.Code, "%s\nThe session has ended; %s continues it", r.Error.Message, restart(name))
 	}
@@ -139,7 +136,7 @@ func call(ctx context.Context, name string, req request, onEvent func(acp.Event)
 }
 
 func noAnswer(name string) error {
-	return coded(acp.TimedOut, "the daemon of session %s does not answer; run %s, then %s", name, command("stop", name), restart(name))
+	return coded(acp.TimedOut, "the daemon of session %s does not answer; run %s, then %s", name, Command("stop", name), restart(name))
 }
 
 func exchange(conn net.Conn, req request, onEvent func(acp.Event)) (reply, error) {
@@ -200,7 +197,7 @@ func connect(ctx context.Context, name string) (conn *net.UnixConn, err error) {
 		return nil, context.Cause(ctx)
 	}
 	return nil, coded(acp.TimedOut, "the daemon of session %s is running (pid %d), but its socket in %s cannot be reached: %v; run %s, then %s",
-		name, h.pid, h.dir, bare(dialErr), command("stop", name), restart(name))
+		name, h.pid, h.dir, bare(dialErr), Command("stop", name), restart(name))
 }
 
 func (h *holder) dial() (*net.UnixConn, error) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/cursorkit/cursorkit/internal/acp"
@@ -45,34 +44,21 @@ func coded(code acp.Code, format string, args ...any) *acp.Error {
 	return &acp.Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-// command is what the user would type, in this directory, to run verb on a session.
-func command(verb, name string) string {
+// Command is acp.Command for a client, which leaves out the name of its directory's own session.
+func Command(verb, name string) string {
 	dir, _ := os.Getwd()
-	if dir, err := filepath.EvalSymlinks(dir); err != nil || state.DefaultName(dir) != name {
-		verb += " --name " + name
+	if dir, err := filepath.EvalSymlinks(dir); err == nil && state.DefaultName(dir) == name {
+		name = ""
 	}
-	return `"cursorkit acp ` + verb + `"`
-}
-
-// address makes the commands that a failure advises act on this session, and not on the directory's own.
-func address(failure *acp.Error, name string) {
-	if failure == nil {
-		return
-	}
-	parts := strings.Split(failure.Message, `"cursorkit acp `)
-	for i, part := range parts[1:] {
-		verb, rest, _ := strings.Cut(part, `"`)
-		parts[i+1] = command(strings.TrimSuffix(verb, " --name "+name), name) + rest
-	}
-	failure.Message = strings.Join(parts, "")
+	return acp.Command(verb, name)
 }
 
 // restart is the command that brings a session back.
 func restart(name string) string {
 	if _, err := state.Load(name); err == nil {
-		return command("start --resume", name)
+		return Command("start --resume", name)
 	}
-	return command("start", name)
+	return Command("start", name)
 }
 
 func noDaemon(name string) error {

@@ -19,6 +19,7 @@ var errBusy = &acp.Error{Code: acp.Busy, Message: "a turn is in progress"}
 
 // A session shares a conversation among clients, one turn at a time.
 type session struct {
+	name    string
 	conv    *acp.Conversation
 	journal *journal
 	closed  chan struct{}
@@ -44,8 +45,8 @@ func openSession(ctx context.Context, opts StartOptions, guarded []string) (*ses
 	if err != nil {
 		return nil, err
 	}
-	s := &session{journal: &journal{record: record}, closed: make(chan struct{})}
-	s.conv, err = acp.Open(ctx, acp.Options{Settings: record.Settings, Version: opts.Version, Guarded: guarded, OnEvent: s.journal.add})
+	s := &session{name: opts.Name, journal: &journal{record: record}, closed: make(chan struct{})}
+	s.conv, err = acp.Open(ctx, acp.Options{Settings: record.Settings, Name: opts.Name, Version: opts.Version, Guarded: guarded, OnEvent: s.journal.add})
 	if err != nil {
 		// A blocked host may be the cause, and no transcript will tell.
 		for _, notice := range s.journal.news() {
@@ -75,7 +76,7 @@ func (s *session) do(ctx context.Context, req request, out *outbox) (r reply, er
 		return reply{WasRunning: s.conv.Cancel()}, nil
 	case opPrompt, opSetPolicy, opSetModel:
 	default:
-		return r, errOtherVersion
+		return r, s.otherVersion()
 	}
 	out.send(reply{})
 	if req.Timeout > 0 {
@@ -182,7 +183,7 @@ func (s *session) info() Info {
 	info.AgentCmd = state.MaskCommand(info.AgentCmd)
 	info.Transcript, _ = state.TranscriptPath(record.Name)
 	if problem != nil {
-		info.Problem = fmt.Sprint(problem)
+		info.Problem = problem.Error()
 	}
 	return info
 }

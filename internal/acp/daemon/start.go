@@ -66,7 +66,6 @@ func Start(ctx context.Context, opts StartOptions) (Info, error) {
 		}
 		return Info{}, coded(acp.Busy, "session %s was already starting; try again", opts.Name)
 	}
-	address(r.Error, opts.Name)
 	return r.Info, r.err()
 }
 
@@ -145,7 +144,7 @@ func (o StartOptions) record() (state.Record, error) {
 		given.Policy = cmp.Or(given.Policy, acp.ReadOnly)
 		return state.Record{Name: o.Name, Settings: given, Created: time.Now()}, nil
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
-		return old, fmt.Errorf("session %s has no record to resume; run %s", o.Name, command("start", o.Name))
+		return old, fmt.Errorf("session %s has no record to resume; run %s", o.Name, Command("start", o.Name))
 	case err != nil:
 		return old, err
 	}

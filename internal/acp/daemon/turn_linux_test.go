@@ -262,6 +262,13 @@ func TestAdviceNamesTheSession(t *testing.T) {
 		t.Fatalf("%+v, %v", result, err)
 	}
 	r.fails(result.Failure, acp.Failed, "run \"cursorkit acp set-policy edit --name talk\"")
+	if files := r.files(); !strings.Contains(files, "set-policy edit --name talk") {
+		t.Errorf("the transcript advises on another session:\n%s", files)
+	}
+	const quoted = `try "cursorkit acp stop" now`
+	r.play(standin.ACP{Turns: [][]standin.Step{{{Error: quoted}}}})
+	_, err = Prompt(t.Context(), name, "go", 0, nil)
+	r.fails(err, acp.Failed, quoted)
 	r.stop()
 	r.play(standin.ACP{Forget: true})
 	_, err = r.resume(acp.Settings{})
