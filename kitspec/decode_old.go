@@ -87,15 +87,12 @@ func (k *Kit) decodeStrays() {
 
 func decodeMounts(at Loc, mountType string) (volumes []Volume) {
 	for _, size := range byKey(at.node().Entries()) {
-		v := decodeVolume(absent(Loc(size.Ref())))
+		v := decodeVolume(Loc(size.Ref()).absent())
 		v.Loc, v.Path, v.Size, v.Type.Value = Loc(size.Ref()), keyOf(size), text(Loc(size.Ref())), mountType
 		volumes = append(volumes, v)
 	}
 	return volumes
 }
-
-// absent returns a place below at that holds nothing.
-func absent(at Loc) Loc { return at.get("\x00") }
 
 func keyOf(n *yamltext.Node) Text { return text(Loc(n.Key.Ref())) }
 

@@ -55,7 +55,7 @@ func looksLikeV3(file *textfile.File) bool {
 	if topLevelValue(file, "schemaVersion:") != "3" {
 		return false
 	}
-	kind, kinds := strings.ToLower(topLevelValue(file, "kind:")), []string{kindWorkload, KindMixin, KindSet, KindSandbox}
+	kind, kinds := strings.ToLower(topLevelValue(file, "kind:")), []string{grammar.KindWorkload, KindMixin, KindSet, KindSandbox}
 	return slices.Contains(kinds, kind) || words.Nearest(kind, kinds) != "" || kind != "" && strings.Contains(file.Text, "com.docker.sandbox/")
 }
 
@@ -77,5 +77,5 @@ func (k *Kit) isV3(file *textfile.File) bool {
 	case "3":
 		return true
 	}
-	return text(k.get("kind")).Value == kindWorkload || looksLikeV3(file)
+	return text(k.get("kind")).Value == grammar.KindWorkload || looksLikeV3(file)
 }

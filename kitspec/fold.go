@@ -45,7 +45,7 @@ func isVariableName(name Text) bool {
 }
 
 func newCredential(service Text) Credential {
-	c := decodeCredential(absent(service.Loc))
+	c := decodeCredential(service.absent())
 	c.Loc, c.Service = service.Loc, service
 	return c
 }
@@ -60,7 +60,7 @@ func (f *fold) credential(service Text) *Credential {
 func (f *fold) key(service Text) *APIKey {
 	c := f.credential(service)
 	if c.APIKey == nil {
-		none := absent(Loc(service.node().Parent.Ref()))
+		none := Loc(service.node().Parent.Ref()).absent()
 		c.APIKey = &APIKey{Loc: service.Loc, Name: text(none), ProxyManaged: field[bool](none)}
 	}
 	return c.APIKey
@@ -117,7 +117,7 @@ func (f *fold) addDomains() {
 	}
 	for _, n := range byKey(domains) {
 		service, auth := text(Loc(n.Ref())), network.get("serviceAuth").get(n.Value)
-		rule := decodeInject(absent(auth))
+		rule := decodeInject(auth.absent())
 		rule.Loc, rule.Domain = service.Loc, keyOf(n)
 		rule.Header, rule.Format = text(auth.get("headerName")), textOr(auth.get("valueFormat"), "%s")
 		if auth.node() == nil && hasEgress[service.Value] {

@@ -64,6 +64,9 @@ type Loc yamltext.Ref
 func (l Loc) get(key string) Loc   { return Loc(yamltext.Ref(l).Get(key)) }
 func (l Loc) node() *yamltext.Node { return yamltext.Ref(l).Node() }
 
+// absent returns a place below l that holds nothing, for a value that a grammar has no field for.
+func (l Loc) absent() Loc { return l.get("\x00") }
+
 // IsSet reports whether the spec has a value here, other than null.
 func (l Loc) IsSet() bool { return l.node() != nil && l.node().Kind != yamltext.Null }
 

@@ -11,9 +11,6 @@ import (
 // about repeats hold within a block.
 type block []Capability
 
-// absent returns the place of a value that v3 has no field for.
-func (l Loc) absent() Loc { return l.get("\x00") }
-
 func (k *Kit) decodeV3() []block {
 	// Every field gets a place and its default, as for a v2 spec that is empty.
 	root, name := k.Loc, k.Name.Value
@@ -22,7 +19,7 @@ func (k *Kit) decodeV3() []block {
 	k.Loc, k.Name.Value = root, name
 
 	k.Kind, k.Version = text(k.get("kind")), text(k.get("version"))
-	if k.Kind.Value == kindWorkload {
+	if k.Kind.Value == grammar.KindWorkload {
 		k.Kind.Value = KindSandbox
 	}
 	k.DisplayName, k.Description = text(k.get("displayName")), text(k.get("description"))

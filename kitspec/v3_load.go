@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	kindWorkload = "workload"
-
 	// A published descriptor is an annotation, and registries limit a manifest's size.
 	advisedDescriptorSize = 64 << 10
 	maxDescriptorSize     = 512 << 10

@@ -2,6 +2,9 @@
 // and with migrate, and that the library does not promise to keep.
 package grammar
 
+// KindWorkload is how v3 writes the kind of a sandbox kit.
+const KindWorkload = "workload"
+
 // The types of capability whose config is checked.
 const (
 	TypeNetworkPolicy  = "com.docker.sandbox/network-policy@1"

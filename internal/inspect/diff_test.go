@@ -79,6 +79,18 @@ func TestSpellingIsNoChange(t *testing.T) {
 	}
 }
 
+func TestAnotherProgramForTheSameScriptIsAChange(t *testing.T) {
+	runBy := func(program string) *Summary {
+		return summaryOf(t, "setup: {startup: [{description: d, command: ["+program+", -c, date]}]}")
+	}
+	for program, want := range map[string]string{"/bin/sh": "", "bash": "in bash", "/tmp/sh": "/tmp/sh -c date", "./fetch.sh": "./fetch.sh -c date"} {
+		changes := Diff(runBy("sh"), runBy(program))
+		if (len(changes) == 0) != (want == "") || want != "" && !strings.Contains(changes[0].After, want) {
+			t.Errorf("%s gives %+v, want %q", program, changes, want)
+		}
+	}
+}
+
 func TestANewlyReachableHostAlwaysWidens(t *testing.T) {
 	entries := rapid.SliceOfN(rapid.SampledFrom([]string{"a.test", "a.test:80", "'*.test'", "'**.test'", "b.a.test", "'*.a.test:443'", "'**'"}), 0, 3)
 	seeded.Check(t, func(t *rapid.T) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/docker/go-units"
 
+	"github.com/cursorkit/cursorkit/internal/grammar"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
 	"github.com/cursorkit/cursorkit/kitspec/netpolicy"
@@ -75,7 +76,7 @@ func (s *Summary) facts(v view) facts {
 	var fs facts
 	kind := s.Kind
 	if v.v3 && kind == kitspec.KindSandbox {
-		kind = kindWorkload
+		kind = grammar.KindWorkload
 	}
 	for _, field := range [][2]string{
 		{"schemaVersion", s.SchemaVersion}, {"kind", kind}, {"name", s.Name}, {"version", s.Version}, {"displayName", s.DisplayName},
@@ -233,7 +234,7 @@ func (a Arg) String() string {
 func (s Step) Who() string {
 	user := cmp.Or(map[string]string{"0": "root", "1000": "agent"}[s.User], s.User)
 	return details("as "+user, onlyIf(s.Root && !strings.HasPrefix(user, "root") && !strings.HasPrefix(user, "0:"), "with sudo"),
-		onlyIf(s.Background, "in the background"), onlyIf(len(s.Env) > 0, "given "+strings.Join(slices.Sorted(slices.Values(s.Env)), " ")))
+		onlyIf(s.shell() == "bash", "in bash"), onlyIf(s.Background, "in the background"), onlyIf(len(s.Env) > 0, "given "+strings.Join(slices.Sorted(slices.Values(s.Env)), " ")))
 }
 
 func (f File) String() string {

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
+	"path"
 	"slices"
 	"strings"
 
@@ -219,10 +220,20 @@ func stepOf(s kitspec.Step) Step {
 
 // Command returns the step as a shell would be given it.
 func (s Step) Command() string {
-	if len(s.Argv) == 3 && strings.HasSuffix(s.Argv[0], "sh") && s.Argv[1] == "-c" {
+	if s.shell() != "" {
 		return s.Argv[2]
 	}
 	return s.Script + words.Shell(s.Argv)
+}
+
+// shell names the system's shell if all that the step does is give it a script.
+// Any other program is shown in full, whatever it is called.
+func (s Step) shell() string {
+	if len(s.Argv) != 3 || s.Argv[1] != "-c" {
+		return ""
+	}
+	dir, name := path.Split(s.Argv[0])
+	return onlyIf(slices.Contains([]string{"", "/bin/", "/usr/bin/"}, dir) && slices.Contains([]string{"sh", "bash"}, name), name)
 }
 
 func setupFileOf(f kitspec.SetupFile) File {

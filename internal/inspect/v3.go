@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/grammar"
 	"github.com/cursorkit/cursorkit/internal/secret"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -47,12 +48,10 @@ type Member struct {
 
 const capabilityPrefix = "com.docker.sandbox/"
 
-const kindWorkload = "workload"
-
 // KindOf returns a kit's kind in the words of its own grammar.
 func KindOf(k *kitspec.Kit) string {
 	if k.V3 != nil && k.Kind.Value == kitspec.KindSandbox {
-		return kindWorkload
+		return grammar.KindWorkload
 	}
 	return k.Kind.Value
 }
