@@ -137,6 +137,7 @@ func BenchmarkLimits(b *testing.B) {
 	run("manifest", manifestSize)
 	run("agent-line", agentLine)
 	run("acp-line", func(b *testing.B) limit { return acpLine(b, cursorkit) })
+	run("acp-transcript", transcriptTurns)
 	b.Run("stall", func(b *testing.B) { stall(b, cursorkit) })
 	run("tasks", taskCount)
 	run("workspace", workspaceSize)
@@ -325,6 +326,33 @@ func acpLine(b *testing.B, cursorkit string) limit {
 			b.Fatal(said)
 		}
 		return []string{"acp prompt go"}
+	}}
+}
+
+// transcriptTurns writes turns of about 25 kB, each with an answer in pieces and a call that never ends.
+func transcriptTurns(b *testing.B) limit {
+	return limit{usual: 100, most: 10_000, capMB: 256, write: func(size int) []string {
+		f, err := os.Create(testrig.WriteFile(b, filepath.Join(os.Getenv("XDG_STATE_HOME"), "cursor-acp/long/transcript.jsonl"), ""))
+		must(b, err)
+		w := bufio.NewWriter(f)
+		event := func(kind, fields string) {
+			fmt.Fprintf(w, `{"v":1,"time":"2026-01-02T03:04:05Z","type":%q,%s}`+"\n", kind, fields)
+		}
+		for turn := range size {
+			event("prompt", `"text":"Go on."`)
+			for call := range 10 {
+				tool := fmt.Sprintf(`"tool":{"id":"%d-%d","title":"go test","kind":"execute","status":`, turn, call)
+				if event("tool_call", tool+`"pending"}`); call > 0 {
+					event("tool_call", tool+`"completed"},"output":"`+strings.Repeat(`ok  example.com/shop\n`, 50)+`"`)
+				}
+				for range 15 {
+					event("agent_message_chunk", `"text":"A few words. "`)
+				}
+			}
+			event("turn_end", `"stopReason":"end_turn"`)
+		}
+		must(b, cmp.Or(w.Flush(), f.Close()))
+		return []string{"acp transcript --name long #text", "acp transcript --name long --raw #raw"}
 	}}
 }
 
