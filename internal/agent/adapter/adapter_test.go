@@ -144,7 +144,7 @@ func TestResolveEnv(t *testing.T) {
 func TestSecretsAreMaskedAcrossPieces(t *testing.T) {
 	const secret = "key_é_key_42"
 	seeded.Check(t, func(t *rapid.T) {
-		text := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{secret, "key_", "key_é_", " ", "k"})).Draw(t, "text"), "")
+		text := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{secret, "key_", "key_é_", " ", "k"})).Draw(t, "text"), "") + "."
 		var got string
 		r := newRedactor([]string{secret}, func(e agent.Event) {
 			if e.Continues != (got != "") {
@@ -159,6 +159,38 @@ func TestSecretsAreMaskedAcrossPieces(t *testing.T) {
 		r.finish(&outcome)
 		if want := strings.ReplaceAll(text, secret, "***"); got != want || outcome.Summary != want {
 			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
+}
+
+func TestSecretsAreMaskedAroundToolCalls(t *testing.T) {
+	const secret = "Zq8Lm3Xv9Tb2Nc7Rk4Wd6Hs1"
+	seeded.Check(t, func(t *rapid.T) {
+		first := rapid.IntRange(1, len(secret)-2).Draw(t, "first")
+		second := rapid.IntRange(first+1, len(secret)-1).Draw(t, "second")
+		messages, size := []string{"it is " + secret[:first], secret[first:second], secret[second:] + " today"}, rapid.IntRange(1, 40).Draw(t, "size")
+		inPieces := rapid.Bool().Draw(t, "in pieces")
+		var got string
+		r := newRedactor([]string{secret}, func(e agent.Event) { got += e.Text })
+		for _, message := range messages {
+			if !inPieces {
+				size = len(message)
+			}
+			for i, piece := range slices.Collect(slices.Chunk([]byte(message), size)) {
+				r.event(agent.Event{Type: agent.EventText, Text: string(piece), Piece: inPieces, Continues: i > 0})
+			}
+			r.event(agent.Event{Type: agent.EventToolStarted, Tool: &agent.Tool{}})
+		}
+		outcome := agent.Outcome{Summary: strings.Join(messages, "\n\n")}
+		r.finish(&outcome)
+		parts := []string{secret[:first], secret[first:second], secret[second:]}
+		for i, part := range parts {
+			if len(part) >= shortestSecret {
+				parts[i] = "***"
+			}
+		}
+		if got != "it is "+strings.Join(parts, "")+" today" || outcome.Summary != "it is "+strings.Join(parts, "\n\n")+" today" {
+			t.Fatalf("got %q and %q", got, outcome.Summary)
 		}
 	})
 }

@@ -41,6 +41,29 @@ func (r *redactor) mask(texts ...*string) {
 	}
 }
 
+// maskEdges hides a part of a secret, if it is long enough to tell, where text starts or ends a message.
+// The next message may go on with a secret after a tool call, and neither can wait for the other.
+func (r *redactor) maskEdges(text string, starts, ends bool) string {
+	if starts && ends && len(text) >= shortestSecret && r.insideSecret(text) {
+		return "***"
+	}
+	for _, secret := range r.secrets {
+		for n := min(len(secret), len(text)); starts && n >= shortestSecret; n-- {
+			if strings.HasSuffix(secret, text[:n]) {
+				text, starts = "***"+text[n:], false
+			}
+		}
+	}
+	if start := r.startOfSecret(text); ends && len(text)-start >= shortestSecret {
+		return text[:start] + "***"
+	}
+	return text
+}
+
+func (r *redactor) insideSecret(text string) bool {
+	return slices.ContainsFunc(r.secrets, func(secret string) bool { return strings.Contains(secret, text) })
+}
+
 func (r *redactor) event(event agent.Event) {
 	switch {
 	case event.Type == agent.EventNotice: // may come in the middle of a message
@@ -55,11 +78,21 @@ func (r *redactor) event(event agent.Event) {
 	}
 	if event.Piece {
 		cut := r.startOfSecret(event.Text)
+		if !event.Continues && r.insideSecret(event.Text) {
+			cut = 0
+		}
 		r.held = event
 		r.held.Text, r.held.Continues = event.Text[cut:], event.Continues || cut > 0
 		if event.Text = event.Text[:cut]; cut == 0 {
 			return
 		}
+	}
+	r.pass(event, !event.Piece)
+}
+
+func (r *redactor) pass(event agent.Event, ends bool) {
+	if event.Type == agent.EventText || event.Type == agent.EventThinking {
+		event.Text = r.maskEdges(event.Text, !event.Continues, ends)
 	}
 	r.emit(event)
 }
@@ -79,14 +112,21 @@ func (r *redactor) startOfSecret(text string) int {
 
 func (r *redactor) flush() {
 	if r.held.Text != "" {
-		r.emit(r.held)
+		r.pass(r.held, true)
 	}
 	r.held = agent.Event{}
 }
 
 func (r *redactor) finish(outcome *agent.Outcome) {
 	r.flush()
-	r.mask(&outcome.LastMessage, &outcome.Summary)
+	for _, text := range []*string{&outcome.LastMessage, &outcome.Summary} {
+		r.mask(text)
+		messages := strings.Split(*text, "\n\n")
+		for i, message := range messages {
+			messages[i] = r.maskEdges(message, true, true)
+		}
+		*text = strings.Join(messages, "\n\n")
+	}
 	if outcome.Failure != nil {
 		r.mask(&outcome.Failure.Message)
 	}
