@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"unicode/utf8"
 )
 
 // MaxLine is the length of the longest line that is read from an agent.
 const MaxLine = 64 << 20
+
+// keptRoom is the largest buffer that outlives its line.
+const keptRoom = 4 << 20
 
 // ErrLineTooLong is the error for a line past MaxLine.
 var ErrLineTooLong = errors.New("the agent printed a line longer than the limit of 64 MiB")
@@ -33,9 +35,7 @@ func (w *lineWriter) Write(data []byte) (int, error) {
 		case whole && len(w.pending) == 0:
 			w.line(part)
 		default:
-			if size > cap(w.pending) { // append's small steps would leave five times the line as garbage
-				w.pending = append(make([]byte, 0, min(2*size, MaxLine)), w.pending...)
-			}
+			w.makeRoom(size)
 			w.pending = append(w.pending, part...)
 			if whole {
 				w.flush()
@@ -48,32 +48,23 @@ func (w *lineWriter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
+// makeRoom grows by powers of four, of which MaxLine is one. Append's small steps would leave five times the line as garbage.
+func (w *lineWriter) makeRoom(size int) {
+	if size > cap(w.pending) {
+		room := 1 << 10
+		for room < size {
+			room *= 4
+		}
+		w.pending = append(make([]byte, 0, room), w.pending...)
+	}
+}
+
 func (w *lineWriter) flush() {
 	if len(w.pending) > 0 {
 		w.line(w.pending)
 		w.pending = w.pending[:0]
 	}
-}
-
-// A tail keeps the end of a text that may grow without bound: at least limit
-// bytes, and always the whole of the last piece.
-type tail struct {
-	limit int
-	text  []byte
-	cut   bool
-}
-
-func (t *tail) add(piece string) {
-	if piece != "" && len(t.text) > 2*t.limit {
-		start := len(t.text) - t.limit
-		for back := 1; back < utf8.UTFMax && !utf8.RuneStart(t.text[start]); back++ {
-			start--
-		}
-		t.text, t.cut = t.text[:copy(t.text, t.text[start:])], true
+	if cap(w.pending) > keptRoom {
+		w.pending = nil
 	}
-	t.text = append(t.text, piece...)
 }
-
-func (t *tail) reset() { t.text, t.cut = t.text[:0], false }
-
-func (t *tail) String() string { return string(t.text) }

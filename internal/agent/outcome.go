@@ -41,15 +41,14 @@ func newTally() *tally {
 func (t *tally) add(event Event) {
 	switch event.Type {
 	case EventText:
-		text := event.Text
 		if !event.Continues {
 			t.last.reset()
-			if len(t.summary.text) > 0 {
-				text = "\n\n" + text
+			if !t.summary.empty() {
+				t.summary.add("\n\n")
 			}
 		}
 		t.last.add(event.Text)
-		t.summary.add(text)
+		t.summary.add(event.Text)
 	case EventNotice:
 		if t.firstNotice == "" {
 			t.firstNotice = brief(unlabelled(event.Text))
@@ -60,12 +59,16 @@ func (t *tally) add(event Event) {
 	case EventResult:
 		t.result = event.Result
 		// A result's text is the CLI's own only if it does not repeat the model's.
-		last := strings.TrimSpace(t.last.String())
-		if t.result.Failed && (last == "" || !strings.Contains(t.result.Text, last)) {
+		if t.result.Failed && !t.repeatsModel(t.result.Text) {
 			t.addError(t.result.Text)
 		}
 	default:
 	}
+}
+
+func (t *tally) repeatsModel(text string) bool {
+	last := strings.TrimSpace(t.last.String())
+	return last != "" && strings.Contains(text, last)
 }
 
 func (t *tally) addError(text string) {

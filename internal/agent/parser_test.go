@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
@@ -121,6 +123,27 @@ func TestTailIsBounded(t *testing.T) {
 	}
 	if got := kept.String(); len(got) < 101 || len(got) > 210 || !kept.cut || strings.ToValidUTF8(got, "") != got {
 		t.Errorf("kept %q", got)
+	}
+}
+
+func TestLongLineIsNotCopiedAgain(t *testing.T) {
+	const size = 2 * keptRoom
+	long := Event{Type: EventText, Text: strings.Repeat("é", size/2)}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	kept := newTally()
+	for _, event := range []Event{long, {Type: EventText, Text: "Done."}, long, {Type: EventResult, Result: &Result{}}} {
+		kept.add(event)
+	}
+	runtime.ReadMemStats(&after)
+	if got := kept.outcome(0); after.TotalAlloc-before.TotalAlloc > size || got.LastMessage != long.Text ||
+		!strings.HasSuffix(got.Summary, "é\n\nDone.\n\n"+long.Text) || !got.SummaryCut || !utf8.ValidString(got.Summary) {
+		t.Errorf("took %d bytes, for a summary of %d", after.TotalAlloc-before.TotalAlloc, len(got.Summary))
+	}
+	w := lineWriter{line: func([]byte) {}}
+	_, _ = w.Write([]byte(long.Text))
+	if _, err := w.Write([]byte("\n")); err != nil || cap(w.pending) > 0 {
+		t.Errorf("%d bytes stay after the line: %v", cap(w.pending), err)
 	}
 }
 

@@ -36,7 +36,7 @@ func newWatcher(running context.Context, stop context.CancelCauseFunc, turn Turn
 	w.stdout = w.parser
 	if OutputFormat(turn.Args) == "text" {
 		w.text = &lineWriter{line: func(line []byte) {
-			w.event(Event{Type: EventText, Text: string(line) + "\n", Continues: len(w.tally.last.text) > 0})
+			w.event(Event{Type: EventText, Text: string(line) + "\n", Continues: !w.tally.last.empty()})
 		}}
 		w.stdout = w.text
 	}
@@ -105,7 +105,7 @@ func (w *watcher) finish(exitCode int, exitedByItself bool) Outcome {
 	if w.text != nil {
 		w.text.flush()
 		// Some builds exit 0 when they cannot sign in, but then there is no message.
-		refused := len(w.tally.last.text) == 0 && Classify(w.tally.diagnostics.String()) != nil
+		refused := w.tally.last.empty() && Classify(w.tally.diagnostics.String()) != nil
 		if exitedByItself && exitCode == 0 && !refused {
 			w.tally.result = &Result{}
 		}

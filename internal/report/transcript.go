@@ -139,8 +139,11 @@ func (t *Transcript) line(text string) {
 	t.write(text + "\n")
 }
 
+// write goes in parts, because most writers need a copy of a string.
 func (t *Transcript) write(text string) {
-	if t.err == nil {
-		_, t.err = io.WriteString(t.w, text)
+	for text != "" && t.err == nil {
+		n := min(len(text), 1<<20)
+		_, t.err = io.WriteString(t.w, text[:n])
+		text = text[n:]
 	}
 }
