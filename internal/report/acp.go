@@ -101,8 +101,10 @@ func ACPModels(w io.Writer, status acp.Status, asJSON bool) error {
 		Current bool `json:"current"`
 	}
 	models, rows := []offered{}, [][]string{}
-	for _, model := range status.Models {
-		current, name := model.Name == status.Model, model.Name
+	// Models may share a name. Status then has the id of any but the first.
+	inUse := slices.IndexFunc(status.Models, func(m acp.Model) bool { return m.Name == status.Model || m.ID == status.Model })
+	for i, model := range status.Models {
+		current, name := i == inUse, model.Name
 		if current {
 			name += " (current)"
 		}

@@ -180,3 +180,13 @@ func TestACPTurnShowsNoticesAndWhoCancelled(t *testing.T) {
 		}
 	}
 }
+
+func TestModelsThatShareAName(t *testing.T) {
+	for inUse, want := range map[string]string{"m": "m (current)\nm\n", "m[fast]": "m\nm (current)\n"} {
+		var out strings.Builder
+		status := acp.Status{Settings: acp.Settings{Model: inUse}, Models: []acp.Model{{Name: "m", ID: "m[]"}, {Name: "m", ID: "m[fast]"}}}
+		if err := ACPModels(&out, status, false); err != nil || out.String() != want {
+			t.Errorf("%s: %q, %v", inUse, out.String(), err)
+		}
+	}
+}
