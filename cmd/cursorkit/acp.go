@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/urfave/cli/v2"
 
@@ -98,7 +97,7 @@ func acpWorkspace(c *cli.Context) (string, error) {
 	if c.IsSet("cwd") {
 		named = c.String("cwd")
 	}
-	dir, err := physicalPath(named)
+	dir, err := acp.PhysicalPath(named)
 	if info, statErr := os.Stat(dir); statErr == nil && !info.IsDir() {
 		err = errors.New("it is not a directory")
 	}
@@ -106,16 +105,4 @@ func acpWorkspace(c *cli.Context) (string, error) {
 		return "", fmt.Errorf("cannot work in %q: %w. Use a directory that exists", named, words.Reason(err))
 	}
 	return dir, nil
-}
-
-// physicalPath follows links before it takes "..", as the system does.
-func physicalPath(path string) (string, error) {
-	if !filepath.IsAbs(path) {
-		dir, err := os.Getwd()
-		if err != nil {
-			return "", err
-		}
-		path = dir + string(filepath.Separator) + path
-	}
-	return filepath.EvalSymlinks(path)
 }

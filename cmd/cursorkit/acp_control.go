@@ -41,7 +41,7 @@ func acpSetPolicyCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "set-policy",
 		Usage:     "change what a running session's agent may do",
-		ArgsUsage: strings.Join(acpPolicies(), "|"),
+		ArgsUsage: strings.Join(acp.Policies(), "|"),
 		Description: `To put the read-only mount on or take it off, the agent is restarted with its conversation.
 
 Examples:
@@ -74,7 +74,7 @@ Examples:
 		Flags: []cli.Flag{jsonFlag()},
 		Action: onSession(1, func(c *cli.Context, name string) error {
 			if c.Args().First() == "" {
-				return usageError(c, "the model's name is empty: \"cursorkit acp models\" lists the choices")
+				return usageError(c, "the model's name is empty: %s lists the choices", daemon.Command("models", name))
 			}
 			info, err := daemon.SetModel(c.Context, name, c.Args().First())
 			if err != nil {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/cursorkit/cursorkit/internal/acp"
 	"github.com/cursorkit/cursorkit/internal/acp/daemon"
 	"github.com/cursorkit/cursorkit/internal/report"
 	"github.com/cursorkit/cursorkit/internal/words"
@@ -46,7 +46,7 @@ func acpPrompt(c *cli.Context) error {
 		return err
 	}
 	for _, path := range c.StringSlice("attach") {
-		attached, err := attachment(c, path)
+		attached, err := interruptibly(c.Context, func() (string, error) { return acp.Attachment(path, notifier(c)) })
 		if err != nil {
 			return fmt.Errorf("cannot attach %q: %w", path, words.Reason(err))
 		}
@@ -58,7 +58,10 @@ func acpPrompt(c *cli.Context) error {
 	if err == nil && outcome.Failure != nil {
 		err = outcome.Failure
 	}
-	return cmp.Or(turn.End(c.App.Writer, outcome, err != nil, c.Bool("json")), err)
+	if lost := turn.End(c.App.Writer, outcome, err != nil, c.Bool("json")); lost != nil {
+		return fmt.Errorf("cannot write the answer: %w. %s has it", lost, daemon.Command("transcript", name))
+	}
+	return err
 }
 
 func acpPromptText(c *cli.Context) (text string, err error) {

@@ -98,9 +98,9 @@ Examples:
 
 func acpTranscript(c *cli.Context, name string) (err error) {
 	if c.Bool("raw") || c.Bool("json") {
-		err = report.ACPEvents(c.App.Writer, state.Events(name))
+		err = report.ACPEvents(c.App.Writer, state.Events(c.Context, name))
 	} else {
-		err = report.ACPTranscript(c.App.Writer, state.Events(name), func() bool {
+		err = report.ACPTranscript(c.App.Writer, state.Events(c.Context, name), func() bool {
 			info, _ := daemon.Status(c.Context, name) // with no daemon, no turn is in progress
 			return info.Busy
 		})

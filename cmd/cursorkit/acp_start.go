@@ -15,10 +15,6 @@ import (
 
 const modeMapVariable = "CURSOR_ACP_MODE_MAP"
 
-func acpPolicies() []string {
-	return []string{string(acp.ReadOnly), string(acp.Edit), string(acp.Full)}
-}
-
 // acpAgentFlags say which agent runs, and where.
 func acpAgentFlags() []cli.Flag {
 	return []cli.Flag{
@@ -43,7 +39,7 @@ Examples:
    cursorkit acp start --name fix --policy edit --model composer-2.5
    cursorkit acp start --name fix --resume`,
 		Flags: append([]cli.Flag{
-			oneOf("policy", "answer the agent's requests by `POLICY`", acpPolicies()...),
+			oneOf("policy", "answer the agent's requests by `POLICY`", acp.Policies()...),
 			modelFlag("the agent's"),
 			switchFlag("resume", "go on with the saved conversation"),
 			timeFlag("idle-exit", "8h", "stop after `TIME` with no turn"),
@@ -100,7 +96,7 @@ func acpSettings(c *cli.Context) (s acp.Settings, err error) {
 		}
 	}
 	if c.IsSet("agent-cmd") {
-		if s.AgentCmd, err = agentArgv(c.String("agent-cmd")); err != nil {
+		if s.AgentCmd, err = acp.ParseAgentCmd(c.String("agent-cmd")); err != nil {
 			return s, usageError(c, "--agent-cmd: %v", err)
 		}
 	}
@@ -108,7 +104,7 @@ func acpSettings(c *cli.Context) (s acp.Settings, err error) {
 		if named == "" { // an unset variable must not open up the current directory
 			return s, usageError(c, "--writable is empty: name a directory")
 		}
-		dir, err := physicalPath(named)
+		dir, err := acp.PhysicalPath(named)
 		if err != nil {
 			return s, fmt.Errorf("cannot make %q writable: %w. Create it first", named, words.Reason(err))
 		}

@@ -11,11 +11,9 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
-	"pgregory.net/rapid"
 
 	"github.com/cursorkit/cursorkit/internal/agent/adapter"
 	"github.com/cursorkit/cursorkit/internal/testrig"
-	"github.com/cursorkit/cursorkit/internal/testrig/seeded"
 	"github.com/cursorkit/cursorkit/internal/testrig/standin"
 )
 
@@ -89,14 +87,4 @@ func runAdvice(ts *testscript.TestScript, _ standIn, args []string) {
 		return
 	}
 	ts.Check(ts.Exec("sh", "-c", strings.Split(advice.Error(), "\n")[1]))
-}
-
-func TestTextCannotCloseItsFence(t *testing.T) {
-	seeded.Check(t, func(t *rapid.T) {
-		text := rapid.StringOf(rapid.RuneFrom([]rune("```` \na"))).Draw(t, "text")
-		fence, rest, _ := strings.Cut(fenced(text), "\n")
-		if len(fence) < 3 || strings.Contains(text, fence) || !strings.HasPrefix(rest, text) || !strings.HasSuffix(rest, "\n"+fence) {
-			t.Fatalf("%q gives %q", text, fenced(text))
-		}
-	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/cursorkit/cursorkit/internal/acp"
 	"github.com/cursorkit/cursorkit/internal/words"
 )
 
@@ -88,7 +89,7 @@ func candidates(before []string, current string) (found []string) {
 	case command.Name == "completion":
 		return shells()
 	case command.Name == "set-policy":
-		return acpPolicies()
+		return acp.Policies()
 	case command.Name == "help":
 		return candidates(before, current)
 	default:

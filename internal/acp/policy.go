@@ -20,11 +20,13 @@ const (
 	Full     Policy = "full"
 )
 
+// Policies lists their names.
+func Policies() []string { return []string{string(ReadOnly), string(Edit), string(Full)} }
+
 // ParsePolicy reads a policy's name.
 func ParsePolicy(name string) (Policy, error) {
-	names := []string{string(ReadOnly), string(Edit), string(Full)}
-	if !slices.Contains(names, name) {
-		return "", notAmong("there is no policy", name, names)
+	if !slices.Contains(Policies(), name) {
+		return "", notAmong("there is no policy", name, Policies())
 	}
 	return Policy(name), nil
 }

@@ -1,5 +1,14 @@
 package acp
 
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/shell"
+)
+
 // Settings are what a conversation starts from, and what it takes to resume it.
 type Settings struct {
 	// Workspace is absolute, and has no links.
@@ -22,6 +31,36 @@ type Settings struct {
 }
 
 func (s *Settings) isCursor() bool { return len(s.AgentCmd) == 0 }
+
+// ParseAgentCmd splits a command line. A path to the program is made absolute, because
+// the agent starts in the workspace, and may be resumed from anywhere.
+func ParseAgentCmd(line string) ([]string, error) {
+	home, _ := os.UserHomeDir()
+	argv, err := shell.Split(line, home)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(argv) == 0 || argv[0] == "":
+		return nil, errors.New("it names no program")
+	case strings.Contains(argv[0], "/"):
+		argv[0], err = filepath.Abs(argv[0])
+	case strings.Contains(argv[0], "="):
+		err = errors.New(`no shell runs it, so put "env" before the variables`)
+	}
+	return argv, err
+}
+
+// PhysicalPath follows links before it takes "..", as the system does.
+func PhysicalPath(path string) (string, error) {
+	if !filepath.IsAbs(path) {
+		dir, err := os.Getwd()
+		if err != nil {
+			return "", err
+		}
+		path = dir + string(filepath.Separator) + path
+	}
+	return filepath.EvalSymlinks(path)
+}
 
 // Status is a live conversation's state.
 type Status struct {

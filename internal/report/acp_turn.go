@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"strings"
 
@@ -68,10 +67,7 @@ func (t *ACPTurn) End(stdout io.Writer, r acp.Result, failed, asJSON bool) (err 
 	for _, note := range notes {
 		t.stderr.line(note)
 	}
-	if err != nil {
-		return fmt.Errorf("cannot write the answer: %w. \"cursorkit acp transcript\" has it", err)
-	}
-	return nil
+	return err
 }
 
 func turnNotes(r acp.Result, failed bool) (notes []string) {

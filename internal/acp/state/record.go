@@ -65,7 +65,7 @@ func parseRecord(data []byte) (record Record, _ error) {
 		return Record{}, fmt.Errorf("its format is version %d: %w", format.Version, ErrNewer)
 	}
 	if json.Unmarshal(data, &record) != nil || record.Version != recordVersion || !filepath.IsAbs(record.Workspace) ||
-		!slices.Contains([]acp.Policy{acp.ReadOnly, acp.Edit, acp.Full}, record.Policy) {
+		!slices.Contains(acp.Policies(), string(record.Policy)) {
 		return Record{}, errors.New("it is damaged; start without --resume to begin a new conversation")
 	}
 	return record, nil

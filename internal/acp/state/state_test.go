@@ -2,6 +2,7 @@ package state
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -54,7 +55,7 @@ func appendAll(t fataler, events ...acp.Event) {
 }
 
 func readAll(t fataler) (events []acp.Event) {
-	for e, err := range Events("a") {
+	for e, err := range Events(context.Background(), "a") {
 		must(t, err)
 		events = append(events, e)
 	}
@@ -176,8 +177,10 @@ func TestTranscriptCutAtEveryByte(t *testing.T) {
 
 func TestTranscriptErrors(t *testing.T) {
 	path := fresh(t)
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
 	last := func() (err error) {
-		for _, err = range Events("a") { //nolint:revive // only the last counts
+		for _, err = range Events(ctx, "a") { //nolint:revive // only the last counts
 		}
 		return err
 	}
@@ -187,6 +190,9 @@ func TestTranscriptErrors(t *testing.T) {
 	testrig.WriteFile(t, path, `{"v":1,"type":"prompt"}`+"\n"+`{"v":2,"type":7}`)
 	if err := last(); !errors.Is(err, ErrNewer) || !strings.Contains(err.Error(), "line 2") {
 		t.Error(err)
+	}
+	if interrupt(); !errors.Is(last(), context.Canceled) {
+		t.Error("it reads on after Ctrl-C")
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,7 +33,7 @@ func TranscriptPath(name string) (string, error) { return file(name, transcriptF
 
 // Events reads a session's transcript, a line at a time. A damaged line becomes a notice.
 // If there is no transcript, the error wraps fs.ErrNotExist.
-func Events(name string) iter.Seq2[acp.Event, error] {
+func Events(ctx context.Context, name string) iter.Seq2[acp.Event, error] {
 	return func(yield func(acp.Event, error) bool) {
 		path, err := TranscriptPath(name)
 		if err != nil {
@@ -42,7 +43,13 @@ func Events(name string) iter.Seq2[acp.Event, error] {
 		f, err := os.Open(path)
 		if err == nil {
 			defer f.Close()
-			err = readEvents(f, func(e acp.Event) bool { return yield(e, nil) })
+			err = readEvents(f, func(e acp.Event) bool {
+				if ctx.Err() != nil {
+					yield(acp.Event{}, context.Cause(ctx))
+					return false
+				}
+				return yield(e, nil)
+			})
 		}
 		if err != nil {
 			yield(acp.Event{}, words.Cannot("read", path, err))

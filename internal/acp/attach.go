@@ -1,4 +1,4 @@
-package main
+package acp
 
 import (
 	"errors"
@@ -7,15 +7,13 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/urfave/cli/v2"
-
 	"github.com/cursorkit/cursorkit/internal/textfile"
 )
 
-// attachment returns what a prompt says of a file: its text, or else where to read it.
+// Attachment returns what a prompt says of a file: its text, or else where to read it, with a warning.
 // Cursor takes no embedded resources.
-func attachment(c *cli.Context, path string) (string, error) {
-	data, err := interruptibly(c.Context, func() ([]byte, error) { return textfile.ReadNamed(path) })
+func Attachment(path string, warn func(string)) (string, error) {
+	data, err := textfile.ReadNamed(path)
 	unfit := "larger than 1 MiB"
 	if !errors.Is(err, textfile.ErrTooLarge) {
 		if err != nil {
@@ -24,7 +22,7 @@ func attachment(c *cli.Context, path string) (string, error) {
 		unfit = "not UTF-8 or UTF-16 text"
 	}
 	// The agent's directory may not be ours. A pipe has no physical path.
-	physical, pathErr := physicalPath(path)
+	physical, pathErr := PhysicalPath(path)
 	info, statErr := os.Stat(physical)
 	onDisk := pathErr == nil && statErr == nil && info.Mode().IsRegular()
 	if !onDisk {
@@ -36,7 +34,7 @@ func attachment(c *cli.Context, path string) (string, error) {
 	if !onDisk {
 		return "", fmt.Errorf("it is %s, and the agent cannot read a pipe for itself. Save it to a file first", unfit)
 	}
-	tell(c, "%s is %s, so the agent gets only its path", path, unfit)
+	warn(fmt.Sprintf("%s is %s, so the agent gets only its path", path, unfit))
 	return fmt.Sprintf("Attached file %q (%d bytes) is %s. Read it from that path.", physical, info.Size(), unfit), nil
 }
 
