@@ -149,15 +149,10 @@ func runLoop(c *cli.Context, opts loop.Options) error {
 	summary := loop.Run(c.Context, opts)
 	status.Close(summary.Ending == loop.Blocked || summary.Ending == loop.Decide)
 
-	var err error
-	switch {
-	case c.Bool("json"):
-		err = report.JSON(c.App.Writer, summary)
-	case len(summary.History) == 0 && summary.Message != "": // nothing ran, so there is nothing to sum up
+	if len(summary.History) == 0 && summary.Message != "" && !c.Bool("json") { // nothing ran, so there is nothing to sum up
 		return &exitError{summary.ExitCode, summary.Message}
-	default:
-		err = report.LoopSummary(c.App.Writer, summary)
 	}
+	err := report.LoopSummary(c.App.Writer, summary, c.Bool("json"))
 	if summary.ExitCode != 0 {
 		return &exitError{code: summary.ExitCode}
 	}

@@ -38,7 +38,7 @@ func (p *project) checkRepository(ctx context.Context) error {
 	_, err := p.git(ctx, "rev-parse", "--git-dir")
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
-		return errors.New("git is not on PATH, and the loop reads the agent's commits with it")
+		return errors.New("git is not on PATH, and the loop reads the agent's commits with it: install it")
 	case err != nil && strings.Contains(err.Error(), "not a git repository"):
 		return fmt.Errorf("%s is not in a git repository: run 'git init' there", p.dir)
 	}

@@ -16,32 +16,19 @@ func Init(dir string) (written, kept []string, err error) {
 		return nil, nil, err
 	}
 	defer p.root.Close()
-	_, err = p.root.Lstat(tasksFile)
-	hasTasks := err == nil
-	written, kept = []string{}, []string{}
+	var files []newFile
 	err = fs.WalkDir(starter, "starter", func(path string, entry fs.DirEntry, err error) error {
 		name := ".agent" + strings.TrimPrefix(path, "starter")
 		// The sample's spec could be taken for that of the user's own first task.
-		if err != nil || entry.IsDir() || hasTasks && strings.HasPrefix(name, ".agent/tasks/") {
+		if err != nil || entry.IsDir() || strings.HasPrefix(name, ".agent/tasks/") && !p.lacks(tasksFile) {
 			return err
 		}
 		text, err := starter.ReadFile(path)
-		if err != nil {
-			return err
-		}
-		isNew, err := p.create(name, string(text))
-		if isNew {
-			written = append(written, name)
-		} else if err == nil {
-			kept = append(kept, name)
-		}
+		files = append(files, newFile{name, string(text)})
 		return err
 	})
-	if err != nil { // half a folder would pass for a project
-		for _, name := range written {
-			_ = p.root.Remove(name)
-		}
+	if err != nil {
 		return nil, nil, err
 	}
-	return written, kept, nil
+	return p.createAll(files)
 }

@@ -21,11 +21,19 @@ func (l *loop) iterate(ctx context.Context) *stop {
 	if err != nil {
 		return stopFor(ctx, err)
 	}
-	defer func() {
-		if err := h.close(); err != nil {
-			l.tell("%s", err)
-		}
-	}()
+	end := l.attempt(ctx, prompt, h)
+	switch err := h.close(); {
+	case err == nil:
+	case end == nil || end.ending == Stalled:
+		// On a full disk the next agent could commit nothing, and would empty each file that it rewrote.
+		return stopFor(ctx, err)
+	default:
+		l.tell("%s; check that disk", err)
+	}
+	return end
+}
+
+func (l *loop) attempt(ctx context.Context, prompt string, h *history) *stop {
 	l.histories = append(l.histories, h.name)
 	l.spent++
 	l.status.Iteration = l.spent

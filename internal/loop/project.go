@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/words"
@@ -111,43 +110,4 @@ func hasWork(steering string) bool {
 		}
 	}
 	return false
-}
-
-// create writes a file unless there is one, and reports whether it did.
-func (p *project) create(name, text string) (bool, error) {
-	f, err := p.createFile(name)
-	if errors.Is(err, fs.ErrExist) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	_, err = f.WriteString(text)
-	if err = errors.Join(err, f.Close()); err != nil {
-		_ = p.root.Remove(name)
-		return false, words.Cannot("write", name, err)
-	}
-	return true, nil
-}
-
-func (p *project) createFile(name string) (*os.File, error) {
-	if err := p.root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-		return nil, errors.New(words.Cannot("make", filepath.Dir(name), err).Error()) // not the file's fs.ErrExist
-	}
-	f, err := p.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return nil, words.Cannot("write", name, err)
-	}
-	return f, nil
-}
-
-// prepare makes the log and the history folder. A new history folder is hidden from
-// git, or "git add -A" would commit a transcript that is still being written.
-func (p *project) prepare(now time.Time) error {
-	if _, err := p.root.Lstat(historyDir); errors.Is(err, fs.ErrNotExist) {
-		if _, err := p.create(historyDir+"/.gitignore", "*\n"); err != nil {
-			return err
-		}
-	}
-	_, err := p.create(logFile, "# Ralph Progress Log\nStarted: "+now.Format(time.UnixDate)+"\n---\n")
-	return err
 }

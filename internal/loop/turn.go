@@ -115,7 +115,6 @@ func (l *loop) showActivity(event agent.Event) {
 	default:
 	}
 	if text, _, _ = strings.Cut(strings.TrimSpace(text), "\n"); text != "" {
-		l.status.Activity = l.masker.Mask(withoutEscapes(text[:min(len(text), enough)]))
-		l.OnStatus(l.status)
+		l.show(l.masker.Mask(withoutEscapes(text[:min(len(text), enough)])))
 	}
 }

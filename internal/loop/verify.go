@@ -36,8 +36,7 @@ func someOf(ids []string) string {
 // verify runs the user's check where the agent runs: the agent can edit the
 // Makefile or the tests behind it, so anywhere else would be a way out of its sandbox.
 func (l *loop) verify(ctx context.Context, h *history) (objection, output string, err error) {
-	l.status.Activity = "verify: " + l.masker.Mask(l.Verify)
-	l.OnStatus(l.status)
+	l.show("verify: " + l.masker.Mask(l.Verify))
 	h.add("\n--- " + l.status.Activity + "\n")
 	running := ctx
 	if l.VerifyTimeout > 0 {

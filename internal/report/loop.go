@@ -125,11 +125,17 @@ func tokenCount(n int64) string {
 }
 
 // LoopSummary writes how a loop ended and what it got done.
-func LoopSummary(w io.Writer, s loop.Summary) error {
+func LoopSummary(w io.Writer, s loop.Summary, asJSON bool) error {
+	heading := strings.ReplaceAll(string(s.Ending), "_", " ")
+	if s.Ending == loop.Unusable {
+		heading, s.Message = "cannot go on", WithCure(s.Message)
+	}
+	if asJSON {
+		return JSON(w, s)
+	}
 	const shownCommits = 20
 	var out strings.Builder
 	row := func(label, text string) { fmt.Fprintf(&out, "  %-8s %s\n", label, Clean(text)) }
-	heading := strings.ReplaceAll(string(s.Ending), "_", " ")
 	fmt.Fprintln(&out, strings.TrimSuffix(paletteFor(w).paint(bold, heading)+": "+CleanLines(s.Message), ": "))
 
 	tasks := fmt.Sprintf("%d of %d passing, %d finished in this run", s.Tasks.Passing, s.Tasks.Total, len(s.Tasks.Finished))

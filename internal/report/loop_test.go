@@ -25,7 +25,7 @@ func TestLoopStatusLine(t *testing.T) {
 
 func TestLoopSummaryIsSafeForATerminal(t *testing.T) {
 	var out strings.Builder
-	err := LoopSummary(&out, loop.Summary{Ending: loop.Blocked, Message: "no\x1b[2J key", Commits: []loop.Commit{{ID: "0123456789", Subject: "a\rb"}}})
+	err := LoopSummary(&out, loop.Summary{Ending: loop.Blocked, Message: "no\x1b[2J key", Commits: []loop.Commit{{ID: "0123456789", Subject: "a\rb"}}}, false)
 	if got := out.String(); err != nil || strings.ContainsAny(got, "\x1b\r") || !strings.HasPrefix(got, "blocked: no") || !strings.Contains(got, "0123456 a") {
 		t.Errorf("got %q, %v", got, err)
 	}
