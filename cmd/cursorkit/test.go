@@ -1,29 +1,29 @@
 package main
 
 import (
-	"cmp"
+	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"time"
+	"strings"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/urfave/cli/v2"
 
 	"github.com/cursorkit/cursorkit/internal/atomicfile"
+	"github.com/cursorkit/cursorkit/internal/image"
+	"github.com/cursorkit/cursorkit/internal/kitcheck"
 	"github.com/cursorkit/cursorkit/internal/kittest"
+	"github.com/cursorkit/cursorkit/internal/release"
 	"github.com/cursorkit/cursorkit/internal/report"
-	"github.com/cursorkit/cursorkit/kitspec"
+	"github.com/cursorkit/cursorkit/internal/store"
 )
 
 // insideFlag is how the test calls this executable in its container.
 const insideFlag = "inside-container"
-
-// never is the time limit that --timeout 0 stands for.
-const never = 100 * 365 * 24 * time.Hour
 
 func testCommand() *cli.Command {
 	// A test runs on this machine's platform, and kitFlags has --plain-http.
@@ -68,39 +68,19 @@ func testKit(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	kits, err := openTestKits(c)
+	loader, err := newKitLoader(c)
 	if err != nil {
 		return err
 	}
-	defer kits.Close()
-	var specs []*kitspec.Kit
-	for _, k := range kits {
-		specs = append(specs, k.Kit)
-	}
-	composed, err := kittest.Compose(specs)
-	if err != nil {
-		return fmt.Errorf("sbx would not create this sandbox:\n%w", err)
-	}
-	opts := kittest.Options{
+	outcome, err := kittest.Run(c.Context, kittest.Options{
+		Kit: c.Args().First(), With: c.StringSlice("with"), Loader: loader, Engines: engines,
 		Image: c.String("image"), Self: []string{c.Command.Name, "--" + insideFlag, "--"},
-		Workspace: c.String("container-workspace"), Timeout: cmp.Or(timeOf(c, "timeout"), never), Ignore: c.StringSlice("ignore"),
+		Workspace: c.String("container-workspace"), Timeout: timeOf(c, "timeout"), Ignore: c.StringSlice("ignore"),
 		Progress: notifier(c),
-	}
-	if opts.Engine, err = kittest.FindEngine(c.Context, engines...); err != nil {
-		return err
-	}
-	if opts.Image == "" {
-		opts.Image = kittest.DefaultImage(composed, specs)
-		scratch, err := os.MkdirTemp("", "cursorkit-image")
-		if err != nil {
-			return fmt.Errorf("cannot make a temporary directory; check TMPDIR: %w", err)
-		}
-		defer os.RemoveAll(scratch)
-		if err := buildTestImage(c, kits, composed, building, scratch, &opts); err != nil {
-			return err
-		}
-	}
-	outcome, err := kittest.Run(c.Context, composed, opts)
+		Build: func(ctx context.Context, kit kitcheck.Opened, layout string) (string, error) {
+			return buildForTest(ctx, newPublisher(c), kit, building, layout)
+		},
+	})
 	if err == nil {
 		err = reportTest(c, outcome)
 	}
@@ -108,6 +88,26 @@ func testKit(c *cli.Context) error {
 		return errReported
 	}
 	return err
+}
+
+// buildForTest goes through a layout, since the publisher's Load would choose an engine of its own.
+func buildForTest(ctx context.Context, p *release.Publisher, kit kitcheck.Opened, opts release.BuildOptions, layout string) (digest string, err error) {
+	progress := p.Progress
+	p.Progress = func(line string) {
+		if !strings.Contains(line, "[platforms]") { // the other platform is left out on purpose
+			progress(line)
+		}
+	}
+	ref, err := store.ParseTagged(p.Client, "oci:"+layout+":test:latest")
+	if err != nil {
+		return "", err
+	}
+	opts.Platforms = []v1.Platform{image.ThisPlatform()}
+	built, err := p.Build(ctx, release.Kit{Source: kit.Source, Spec: kit.Kit}, opts, []store.Ref{ref})
+	if err != nil {
+		return "", err
+	}
+	return built.Digest, nil
 }
 
 // checkTestFlags returns the engines to try.

@@ -157,6 +157,9 @@ func (t *trial) checkNetwork(launch func()) {
 		status, message = Warned, words.Count(len(t.result.Blocked), "host")+" blocked"
 		found = append(found, fmt.Sprintf("%s, in %s: %s. %s", b.Target, strings.Join(b.Steps, "; "), b.Reason, b.Advice))
 	}
+	if lost := t.traffic.outOfReach(); len(lost) > 0 {
+		status, message, found = Warned, message+"; "+words.Count(len(lost), "allowed host")+" out of reach", append(found, lost...)
+	}
 	if slices.ContainsFunc(inSetup, func(b Blocked) bool { return !b.Denied }) {
 		status = Failed
 	}

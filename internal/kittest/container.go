@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/docker/go-units"
 
@@ -32,25 +33,29 @@ const (
 
 // A container stands in for the microVM.
 type container struct {
-	Options
-	name string
+	engine        Engine
+	image         image
+	name, scratch string
+	self          []string
+	progress      func(string)
 	// undo holds what removes each thing made so far.
 	undo []func(context.Context) error
 }
 
-func newContainer(opts Options) *container {
-	return &container{Options: opts, name: "cursorkit-test-" + strings.ToLower(rand.Text()[:12])}
+func newContainer(engine Engine, img image, scratch string, opts Options) *container {
+	name := "cursorkit-test-" + strings.ToLower(rand.Text()[:12])
+	return &container{engine: engine, image: img, name: name, scratch: scratch, self: opts.Self, progress: opts.Progress}
 }
 
 // create makes the container, and does not start it.
 func (c *container) create(ctx context.Context, kit *kitspec.Kit, workspace string, traffic *traffic) error {
-	image, imagePath, err := c.provideImage(ctx)
+	ref, imagePath, err := c.provideImage(ctx)
 	if err != nil {
 		return err
 	}
 	bridge, err := c.serveProxy(ctx, traffic)
 	if err != nil {
-		return fmt.Errorf("starting the proxy: %w; set TMPDIR to a short path that you can write to", err)
+		return fmt.Errorf("cannot start the proxy: %w; set TMPDIR to a short path that you can write to", err)
 	}
 	self, err := os.Executable()
 	if err != nil {
@@ -63,10 +68,10 @@ func (c *container) create(ctx context.Context, kit *kitspec.Kit, workspace stri
 		"--volume", self + ":" + selfPath + ":ro", "--volume", bridge + ":" + bridgeDir + ":ro",
 		"--entrypoint", selfPath,
 	}
-	if c.Engine == Podman {
+	if c.engine == Podman {
 		args = append(args, "--http-proxy=false")
 	}
-	for _, pair := range lastWins(environment(kit, workspace, imagePath)) {
+	for _, pair := range environment(kit, workspace, imagePath) {
 		args = append(args, "--env", pair)
 	}
 	mounts, err := c.volumeFlags(kit.Volumes)
@@ -74,52 +79,35 @@ func (c *container) create(ctx context.Context, kit *kitspec.Kit, workspace stri
 		return err
 	}
 	c.onRemove("container", c.name, "--volumes")
-	if err := c.Engine.finish(ctx, slices.Concat(args, mounts, []string{"--", image}, c.Self, []string{opServe})...); err != nil {
-		return fmt.Errorf("creating a container from %s: %w", c.Image, err)
+	if err := c.engine.finish(ctx, slices.Concat(args, mounts, []string{"--", ref}, c.self, []string{opServe})...); err != nil {
+		return fmt.Errorf("cannot create a container from %s: %w", c.image.name, err)
 	}
 	return nil
 }
 
-func lastWins(env []string) (kept []string) {
-	seen := map[string]bool{}
-	for _, pair := range slices.Backward(env) {
-		if name, _, _ := strings.Cut(pair, "="); !seen[name] {
-			seen[name], kept = true, append(kept, pair)
-		}
-	}
-	return kept
-}
-
 // provideImage returns the engine's name for the image, and the image's PATH.
-func (c *container) provideImage(ctx context.Context) (image, path string, err error) {
-	if image = c.Image; c.Built != nil {
-		image = "localhost/" + c.name + ":latest"
-		c.Progress("loading the image into " + string(c.Engine))
-		c.onRemove("image", image)
-		err = c.Engine.load(ctx, c.Built, image)
-	} else if path, err = c.Engine.searchPath(ctx, image); err == nil {
-		return image, path, nil
+func (c *container) provideImage(ctx context.Context) (ref, path string, err error) {
+	if ref = c.image.name; c.image.built != nil {
+		ref = "localhost/" + c.name + ":latest"
+		c.progress("loading the image into " + string(c.engine))
+		c.onRemove("image", ref)
+		err = c.engine.load(ctx, c.image.built, ref)
+	} else if path, err = c.engine.searchPath(ctx, ref); err == nil {
+		return ref, path, nil
 	} else {
-		c.Progress("pulling " + image)
-		if err = c.Engine.command("pull", "--quiet", "--", image).Run(ctx); err != nil {
-			err = fmt.Errorf("cannot pull %s; log in to its registry, or name another image with --image: %w", image, err)
-		}
+		c.progress("pulling " + ref)
+		err = c.engine.pull(ctx, ref)
 	}
 	if err == nil {
-		path, err = c.Engine.searchPath(ctx, image)
+		path, err = c.engine.searchPath(ctx, ref)
 	}
-	return image, path, err
+	return ref, path, err
 }
 
 // serveProxy returns the directory of the proxy's socket.
 func (c *container) serveProxy(ctx context.Context, traffic *traffic) (string, error) {
-	private, err := os.MkdirTemp("", "cursorkit-test")
-	if err != nil {
-		return "", err
-	}
-	c.undo = append(c.undo, func(context.Context) error { return os.RemoveAll(private) })
-	// The outer directory keeps other users out. The inner one lets in a root that the engine has remapped.
-	dir := filepath.Join(private, "b")
+	// The scratch directory keeps other users out. This one lets in a root that the engine has remapped.
+	dir := filepath.Join(c.scratch, "b")
 	if err := os.Mkdir(dir, 0o755); err != nil {
 		return "", err
 	}
@@ -136,7 +124,7 @@ func (c *container) serveProxy(ctx context.Context, traffic *traffic) (string, e
 
 func (c *container) volumeFlags(volumes []kitspec.Volume) (flags []string, err error) {
 	tmpfs := "rw,exec"
-	if c.Engine == Podman {
+	if c.engine == Podman {
 		tmpfs += ",notmpcopyup"
 	}
 	if !slices.ContainsFunc(volumes, func(v kitspec.Volume) bool { return v.Path.Value == "/run/secrets" }) {
@@ -144,7 +132,7 @@ func (c *container) volumeFlags(volumes []kitspec.Volume) (flags []string, err e
 	}
 	for i, v := range volumes {
 		if strings.Contains(v.Path.Value, ":") {
-			return nil, fmt.Errorf("%s: %s cannot mount a volume at a path with a colon", v.Path.Span(), c.Engine)
+			return nil, fmt.Errorf("%s: %s cannot mount a volume at a path with a colon", v.Path.Span(), c.engine)
 		}
 		if !isTmpfs(v) {
 			name := c.name + "-" + strconv.Itoa(i)
@@ -167,12 +155,12 @@ func isTmpfs(v kitspec.Volume) bool { return v.Type.Value == "tmpfs" }
 func (c *container) onRemove(kind, name string, flags ...string) {
 	c.undo = append(c.undo, func(ctx context.Context) error {
 		if kind == "container" {
-			_ = c.Engine.finish(ctx, "kill", name) // podman's rm would wait for it
+			_ = c.engine.finish(ctx, "kill", name) // podman's rm would wait for it
 			flags = append(flags, "--force")
 		}
-		err := c.Engine.finish(ctx, slices.Concat([]string{kind, "rm"}, flags, []string{name})...)
-		if err != nil && c.Engine.finish(ctx, kind, "inspect", name) == nil {
-			return fmt.Errorf("the %s %s is left behind; remove it with '%s %[1]s rm --force %[2]s': %[4]w", kind, name, c.Engine, err)
+		err := c.engine.finish(ctx, slices.Concat([]string{kind, "rm"}, flags, []string{name})...)
+		if err != nil && c.engine.finish(ctx, kind, "inspect", name) == nil {
+			return fmt.Errorf("the %s %s is left behind; remove it with '%s %[1]s rm --force %[2]s': %[4]w", kind, name, c.engine, err)
 		}
 		return nil
 	})
@@ -191,24 +179,32 @@ func (c *container) start(ctx context.Context, again bool, layout sandboxLayout)
 	if again {
 		args = []string{"restart", "-t", "5", c.name}
 	}
-	err := c.Engine.finish(ctx, args...)
+	err := c.engine.finish(ctx, args...)
 	if err == nil {
 		err = c.inside(rootUser, opPrepare, encode(layout)).Run(ctx)
 	}
 	if err != nil {
-		return fmt.Errorf("cursorkit could not start in the container: %w\n%s", err, startAdvice())
+		return fmt.Errorf("cursorkit could not start in the container: %w%s", err, c.startAdvice(err))
 	}
 	return nil
 }
 
-func startAdvice() string {
+// startAdvice guesses, so it gives way to a reason that the user can act on.
+func (c *container) startAdvice(err error) string {
+	if strings.Contains(err.Error(), syscall.ENOSPC.Error()) {
+		return ""
+	}
 	if self, err := elf.Open("/proc/self/exe"); err == nil {
 		defer self.Close()
 		if self.Section(".interp") != nil {
-			return "This build is dynamically linked, and the image may lack its C library. Use a release, or build it with CGO_ENABLED=0."
+			return "\nThis build is dynamically linked, and the image may lack its C library. Use a release, or build it with CGO_ENABLED=0."
 		}
 	}
-	return "The engine has to share this machine's files and sockets, which a remote daemon and Docker Desktop's VM do not. Try --runtime podman."
+	const shares = "\nThe engine has to share this machine's files and sockets, which a remote one or one in a VM does not. "
+	if c.engine == Podman {
+		return shares + "Use a local podman."
+	}
+	return shares + "Use a local daemon, or --runtime podman."
 }
 
 // inside returns the command that has this executable do op in the container.
@@ -217,7 +213,7 @@ func (c *container) inside(user, op string, args ...string) proc.Cmd {
 	if op == opUnpack || op == opWrite {
 		flags = append(flags, "--interactive")
 	}
-	return c.Engine.command(slices.Concat(flags, []string{c.name, selfPath}, c.Self, []string{op}, args)...)
+	return c.engine.command(slices.Concat(flags, []string{c.name, selfPath}, c.self, []string{op}, args)...)
 }
 
 // ask runs an op that answers in JSON.

@@ -1,18 +1,21 @@
 package kittest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
+	"regexp"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
 	"github.com/cursorkit/cursorkit/internal/environ"
@@ -27,8 +30,8 @@ const (
 	Podman Engine = "podman"
 )
 
-// FindEngine returns the first of choices that works.
-func FindEngine(ctx context.Context, choices ...Engine) (Engine, error) {
+// findEngine returns the first of choices that works.
+func findEngine(ctx context.Context, choices []Engine) (Engine, error) {
 	if runtime.GOOS != "linux" {
 		return "", errors.New("test needs Linux, because cursorkit runs itself in the container to reach its proxy: use WSL2, a Linux VM or a Linux CI job")
 	}
@@ -60,6 +63,29 @@ func (e Engine) finish(ctx context.Context, args ...string) error {
 	return e.command(args...).Run(ctx)
 }
 
+func (e Engine) pull(ctx context.Context, ref string) error {
+	pull := e.command("pull", "--quiet", "--", ref)
+	if e == Podman {
+		// Stopped, it leaves its half of a download. That goes on the disk that it would choose, in a directory of ours.
+		parent, _ := e.command("info", "--format", "{{.Store.ImageCopyTmpDir}}").Output(ctx)
+		if dir, err := os.MkdirTemp(strings.TrimSpace(string(parent)), "cursorkit-test"); err == nil {
+			defer os.RemoveAll(dir)
+			pull.Env = []string{"TMPDIR=" + dir}
+		}
+	}
+	err := pull.Run(ctx)
+	exit, failed := errors.AsType[*proc.ExitError](err)
+	if !failed {
+		return err
+	}
+	// Podman repeats itself for each retry.
+	reason := exit.Stderr[strings.LastIndexByte(exit.Stderr, '\n')+1:]
+	if regexp.MustCompile(`(?i)unauthorized|access .*denied|authentication|unknown|not found`).MatchString(reason) {
+		reason += "; check its name, log in to its registry, or name another with --image"
+	}
+	return fmt.Errorf("%s cannot pull %s: %s", e, ref, cmp.Or(strings.TrimPrefix(reason, "Error: "), exit.Status))
+}
+
 func (e Engine) load(ctx context.Context, img v1.Image, tag string) error {
 	ref, err := name.NewTag(tag)
 	if err != nil {
@@ -73,7 +99,7 @@ func (e Engine) load(ctx context.Context, img v1.Image, tag string) error {
 	load := e.command("load")
 	load.Stdin = r
 	if err := load.Run(context.WithoutCancel(ctx)); err != nil {
-		return fmt.Errorf("loading the image into %s: %w", e, err)
+		return fmt.Errorf("cannot load the image: %w", err)
 	}
 	return nil
 }
@@ -92,29 +118,4 @@ func (e Engine) searchPath(ctx context.Context, image string) (string, error) {
 		return path, nil
 	}
 	return stockPath, nil
-}
-
-// ReadBuilt returns the image of a build for one platform, from the layout that holds its index.
-func ReadBuilt(dir, digest string) (v1.Image, error) {
-	hash, err := v1.NewHash(digest)
-	if err != nil {
-		return nil, err
-	}
-	index, err := layout.Path(dir).ImageIndex()
-	if err != nil {
-		return nil, err
-	}
-	if index, err = index.ImageIndex(hash); err != nil {
-		return nil, err
-	}
-	manifest, err := index.IndexManifest()
-	if err != nil {
-		return nil, err
-	}
-	for _, child := range manifest.Manifests {
-		if child.Platform != nil && child.Platform.Architecture == runtime.GOARCH {
-			return index.Image(child.Digest)
-		}
-	}
-	return nil, fmt.Errorf("the build made no image for linux/%s", runtime.GOARCH)
 }

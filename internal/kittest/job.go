@@ -27,9 +27,12 @@ func (t *trial) runIf(ctx context.Context, ok bool, step Step, cmd proc.Cmd) boo
 		t.add(step)
 		return false
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, t.opts.Timeout,
-		fmt.Errorf("it did not end within %s; raise --timeout or, for a daemon, set background: true", t.opts.Timeout))
-	defer cancel()
+	if t.opts.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, t.opts.Timeout,
+			fmt.Errorf("it did not end within %s; raise --timeout or, for a daemon, set background: true", t.opts.Timeout))
+		defer cancel()
+	}
 	j := t.launch(ctx, step, cmd)
 	<-j.done
 	return t.record(j).Status == Passed

@@ -4,25 +4,34 @@ package kittest
 
 import (
 	"context"
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
-	v1 "github.com/google/go-containerregistry/pkg/v1"
-
+	"github.com/cursorkit/cursorkit/internal/kitcheck"
+	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
 // Options describe one test.
 type Options struct {
-	Engine Engine
-	// Image names the image to run, unless Built holds it.
+	// Kit and With are references, for Loader to open.
+	Kit    string
+	With   []string
+	Loader *kitcheck.Loader
+	// Engines are tried in turn.
+	Engines []Engine
+	// Image, if set, is run in place of the kit's own.
 	Image string
-	Built v1.Image
+	// Build writes a kit's image for this machine into an OCI layout, and returns the digest of its index.
+	Build func(ctx context.Context, kit kitcheck.Opened, layout string) (digest string, err error)
 	// Self is the command line that reaches [Inside] in this executable, without the program.
 	Self []string
 	// Workspace is the workspace's path in the container. One is chosen if it is empty.
 	Workspace string
-	// Timeout limits each step.
+	// Timeout limits each step, unless it is 0.
 	Timeout time.Duration
 	// Ignore holds patterns, as in .dockerignore, for files that a second start may change.
 	Ignore []string
@@ -97,27 +106,54 @@ func (r *Result) Count(status Status) (n int) {
 	return n
 }
 
-// Run tests a composed kit. A kit's faults are in the result; an error means that
-// the test could not be run.
-func Run(ctx context.Context, kit *kitspec.Kit, opts Options) (*Result, error) {
-	began := time.Now()
+// Run tests a kit. A kit's faults are in the result; an error means that the test could not be run.
+func Run(ctx context.Context, opts Options) (*Result, error) {
+	kits, err := open(ctx, opts.Loader, opts.Kit, opts.With)
+	defer kits.Close()
+	if err != nil {
+		return nil, err
+	}
+	kit, err := compose(kits)
+	if err != nil {
+		return nil, err
+	}
 	ignored, err := ignoredPaths(kit, opts.Ignore)
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{kit: kit, opts: opts, ignored: ignored, traffic: newTraffic(kit, opts.Progress), result: &Result{
-		Kit: kit.Name.Value, Image: opts.Image, Runtime: string(opts.Engine), Workspace: workspaceFor(kit, opts.Workspace),
-		RootOwned: []string{}, Changed: []Change{}, Notes: notes(kit),
-	}}
-	t.box = newContainer(opts)
+	engine, err := findEngine(ctx, opts.Engines)
+	if err != nil {
+		return nil, err
+	}
+	scratch, err := os.MkdirTemp("", "cursorkit-test")
+	if err != nil {
+		return nil, fmt.Errorf("%w; set TMPDIR to another directory", words.Cannot("make a directory in", os.TempDir(), err))
+	}
+	defer os.RemoveAll(scratch)
+	img, err := chooseImage(ctx, kits, kit, opts, filepath.Join(scratch, "image"))
+	if err != nil {
+		return nil, err
+	}
+	t := &trial{
+		kit: kit, opts: opts, ignored: ignored, traffic: newTraffic(kit, opts.Progress), box: newContainer(engine, img, scratch, opts),
+		result: &Result{
+			Kit: kit.Name.Value, Image: img.name, Runtime: string(engine), Workspace: workspaceFor(kit, opts.Workspace),
+			RootOwned: []string{}, Changed: []Change{}, Notes: notes(kit),
+		},
+	}
+	return t.inContainer(ctx)
+}
+
+func (t *trial) inContainer(ctx context.Context) (*Result, error) {
+	began := time.Now()
 	defer func() {
 		// As progress, since after Ctrl-C no error is shown.
 		if err := t.box.remove(ctx); err != nil {
-			opts.Progress(err.Error())
+			t.opts.Progress(err.Error())
 		}
 	}()
 	defer t.stopBackground()
-	if err := t.box.create(ctx, kit, t.result.Workspace, t.traffic); err != nil {
+	if err := t.box.create(ctx, t.kit, t.result.Workspace, t.traffic); err != nil {
 		return nil, err
 	}
 	if err := t.run(ctx); err != nil {

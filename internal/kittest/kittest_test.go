@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/cursorkit/cursorkit/internal/egress"
+	"github.com/cursorkit/cursorkit/internal/kitcheck"
 	"github.com/cursorkit/cursorkit/internal/proc"
 	"github.com/cursorkit/cursorkit/internal/testrig"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -32,18 +33,18 @@ func tck(text string) fstest.MapFS { return fstest.MapFS{tckFile: {Data: []byte(
 
 func TestArgs(t *testing.T) {
 	kit := mixin(t, "args: {a: {required: true}, b: {default: x}}")
-	got, err := Args(tck("args: {a: 1.20, b: file}\nreadyFile: /x"), kit, map[string]string{"b": "flag"})
+	got, err := kitArgs(tck("args: {a: 1.20, b: file}\nreadyFile: /x"), kit, map[string]string{"b": "flag"})
 	if diff := cmp.Diff(map[string]string{"a": "1.20", "b": "flag"}, got); err != nil || diff != "" {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
-	if _, err := Args(fstest.MapFS{}, kit, map[string]string{"heron.a": ""}); err != nil {
+	if _, err := kitArgs(fstest.MapFS{}, kit, map[string]string{"heron.a": ""}); err != nil {
 		t.Error(err)
 	}
 	for text, want := range map[string]string{
 		"": "--kit-arg a=VALUE", "args: {c: 1}": "does not declare", "args: [a]": "args must map", "args: {": tckFile,
 		"args:\n\ta: 1": ":2:1: this line is indented with a tab", "Args: {a: 1}": `Write "args"`, "args: {a: “1”}": "typographic quotes", "args: {a: 1, a: 2}": "twice",
 	} {
-		if _, err := Args(tck(text), kit, nil); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := kitArgs(tck(text), kit, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
@@ -53,7 +54,7 @@ func FuzzArgs(f *testing.F) {
 	kit := mixin(f, "args: {a: {required: true}}")
 	f.Add("args: {a: 1}")
 	f.Fuzz(func(t *testing.T, text string) {
-		if args, err := Args(tck(text), kit, nil); err == nil && len(args) != 1 {
+		if args, err := kitArgs(tck(text), kit, nil); err == nil && len(args) != 1 {
 			t.Errorf("got %q, want only the declared argument", args)
 		}
 	})
@@ -70,16 +71,16 @@ func FuzzPresentable(f *testing.F) {
 
 func TestMixinAloneGetsATemplate(t *testing.T) {
 	for spec, want := range map[string]string{"": "docker.io/sbx/shell-docker-image:latest", "requires: {agent: cursor}": "docker.io/sbx/cursor-image:latest"} {
-		kits := []*kitspec.Kit{mixin(t, spec)}
-		if kit, err := Compose(kits); err != nil || DefaultImage(kit, kits) != want {
-			t.Errorf("%q: got %s, %v, want %s", spec, DefaultImage(kit, kits), err, want)
+		kits := kitcheck.Companions{{Kit: mixin(t, spec)}}
+		if kit, err := compose(kits); err != nil || defaultImage(kits, kit) != want {
+			t.Errorf("%q: got %s, %v, want %s", spec, defaultImage(kits, kit), err, want)
 		}
 	}
 }
 
 func TestLoopbackIsTheContainersUnlessAllowed(t *testing.T) {
 	for entry, proxied := range map[string]bool{"a.test": false, "**": false, "localhost:80": true, "127.0.0.1:8000": true, "[::1]:80": true} {
-		env := lastWins(environment(mixin(t, `permissions: {network: {allow: ["`+entry+`"]}}`), "/w", ""))
+		env := environment(mixin(t, `permissions: {network: {allow: ["`+entry+`"]}}`), "/w", "")
 		if slices.Contains(env, "NO_PROXY=") != proxied {
 			t.Errorf("%s: %q", entry, env)
 		}

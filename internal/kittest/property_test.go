@@ -1,11 +1,9 @@
 package kittest
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -55,19 +53,6 @@ func TestChangesAreExactlyTheDifferences(t *testing.T) {
 		}
 		if diff := cmp.Diff(want, take(rt, first).changesTo(take(rt, second))); diff != "" {
 			rt.Fatalf("(-want +got):\n%s", diff)
-		}
-	})
-}
-
-func TestEachVariableIsSetOnceToItsLastValue(t *testing.T) {
-	seeded.Check(t, func(rt *rapid.T) {
-		env := rapid.SliceOf(rapid.StringMatching(`[Aa]B?=[=xy]{0,2}`)).Draw(rt, "env")
-		last := map[string]string{}
-		for _, pair := range env {
-			last[pair[:strings.IndexByte(pair, '=')]] = pair
-		}
-		if got, want := slices.Sorted(slices.Values(lastWins(env))), slices.Sorted(maps.Values(last)); !slices.Equal(got, want) {
-			rt.Fatalf("got %q, want %q", got, want)
 		}
 	})
 }

@@ -19,7 +19,9 @@ type traffic struct {
 	running []string
 	last    string
 	blocked []Blocked
-	reached map[netpolicy.Target]bool
+	// unreachable says of each allowed host that failed why it did.
+	unreachable []string
+	reached     map[netpolicy.Target]bool
 }
 
 func newTraffic(kit *kitspec.Kit, log func(string)) *traffic {
@@ -40,6 +42,13 @@ func (t *traffic) enter(step string) (leave func()) {
 func (t *traffic) record(e egress.Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if e.Unreachable {
+		if line := e.String(); !slices.Contains(t.unreachable, line) {
+			t.log(line)
+			t.unreachable = append(t.unreachable, line)
+		}
+		return
+	}
 	if e.Allowed {
 		if !t.reached[e.Target] {
 			t.log(e.String())
@@ -63,6 +72,12 @@ func (t *traffic) record(e egress.Event) {
 			t.blocked[i].Steps = append(t.blocked[i].Steps, step)
 		}
 	}
+}
+
+func (t *traffic) outOfReach() []string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.unreachable)
 }
 
 // summary returns the hosts refused so far, and the allow entries that no connection matched.
