@@ -41,14 +41,10 @@ func newKitBench(t *testing.T, engine string) kitBench {
 		b.env = append(b.env, testrig.Containers(t, reg)...)
 	}
 	b.program = filepath.Join(binDir, "cursorkit")
-	err := build()
-	if err != nil {
+	if err := build(); err != nil {
 		t.Fatal(err)
 	}
-	if b.temp, err = os.MkdirTemp("", "kit"); err != nil { //nolint:usetesting // a socket's path has to be short
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(b.temp) })
+	b.temp = testrig.ShortTempDir(t)
 	return b
 }
 

@@ -5,15 +5,10 @@ package e2e
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"io"
-	"io/fs"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,7 +18,6 @@ import (
 	"time"
 
 	"github.com/cursorkit/cursorkit/internal/testrig"
-	"github.com/cursorkit/cursorkit/internal/testrig/standin"
 )
 
 // A voiceRow says how to run one command. SERVER stands for a loopback address.
@@ -118,9 +112,6 @@ func TestVoiceCoversEveryCommand(t *testing.T) {
 // inEveryCommand runs a test for each row.
 func inEveryCommand(t *testing.T, test func(*voiceRig)) {
 	t.Helper()
-	if err := build(); err != nil {
-		t.Fatal(err)
-	}
 	t.Parallel()
 	downloads := testrig.CursorDownloads(t)
 	for name, row := range voiceTable() {
@@ -131,12 +122,8 @@ func inEveryCommand(t *testing.T, test func(*voiceRig)) {
 			}
 			row.works = strings.ReplaceAll(row.works, "DOWNLOADS", downloads)
 			row.failed, row.usage = cmp.Or(row.failed, 1), cmp.Or(row.usage, 2)
-			r := &voiceRig{T: t, voiceRow: row, name: name, env: testrig.NoEngines(t)}
-			path := os.Getenv("PATH")
-			if strings.HasPrefix(name, "acp") || name == "agent run" || name == "loop" {
-				path = standin.Install(t) + ":" + path
-			}
-			r.env = append(r.env, "PATH="+path)
+			r := newVoiceRig(t, name)
+			r.voiceRow = row
 			test(r)
 		})
 	}
@@ -177,20 +164,15 @@ func TestVoiceLostOutput(t *testing.T) {
 		if r.refused != 0 {
 			return
 		}
-		full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
-		r.must(err)
-		defer full.Close()
 		r.prepare()
-		got := r.command(r.works)
-		got.cmd.Stdout = full
-		got.wait().wantFailure(r.failed, "stdout", "no space left").wantAdvice()
+		r.lostOutput(r.works).wantFailure(r.failed, "stdout", "no space left").wantAdvice()
 
 		reader, closed, err := os.Pipe()
 		r.must(err)
 		r.must(reader.Close())
 		defer closed.Close()
 		r.prepare()
-		got = r.command(r.works)
+		got := r.command(r.works)
 		got.cmd.Stdout = closed
 		if got.wait(); got.code != 141 || strings.Contains(got.stderr.String(), "pipe") {
 			r.Errorf("want a quiet exit 141 on a closed pipe: %s", got)
@@ -204,15 +186,9 @@ func TestVoiceNoNetwork(t *testing.T) {
 			if strings.Contains(line, "git+") {
 				testrig.Need(r, "git")
 			}
-			// A port that is connected from is ours for as long as it is open, and refuses others.
-			server := httptest.NewServer(http.NotFoundHandler())
-			holder, err := net.Dial("tcp", server.Listener.Addr().String())
-			r.must(err)
-			address := holder.LocalAddr().String()
+			address := r.deadAddress()
 			r.reset()
 			r.run(strings.ReplaceAll(line, "SERVER", address)).wantFailure(r.failed, address).wantAdvice()
-			r.must(holder.Close())
-			server.Close()
 		}
 	})
 }
@@ -263,24 +239,7 @@ func TestVoiceInterrupted(t *testing.T) {
 	})
 }
 
-// Each is a script that spoils the rig's directories, in a mount namespace of its own.
 func TestVoiceCannotWrite(t *testing.T) {
-	testrig.Need(t, "unshare", "mount")
-	testrig.NeedRoot(t)
-	const script = `
-		readOnly() { for dir; do mount --bind -o ro "$RIG/$dir" "$RIG/$dir"; done; }
-		full() {
-			pages=$1; shift
-			for dir; do
-				cd "$RIG/$dir"; mount -t tmpfs -o size=1m full "$RIG/$dir"; cp -a . "$RIG/$dir"
-				cat /dev/zero > "$RIG/$dir/ballast" 2>/dev/null || truncate -s -$((pages * 4096)) "$RIG/$dir/ballast"
-			done
-		}
-		list() { cd "$RIG"; find work home tmp -type f -exec cksum {} + -o -name '*cursorkit-*' -print | sort -k3; }
-		set -e; eval "$SPOIL"; list > "$RIG/before"; cd "$RIG/work"; set +e
-		"$@"; code=$?
-		case $2 in acp) "$1" acp stop >/dev/null 2>&1; esac
-		list > "$RIG/after"; exit $code`
 	inEveryCommand(t, func(r *voiceRig) {
 		spoils := []string{"readOnly work", "readOnly home tmp", "unset HOME", "full 0 work", "full 1 work home", "full 0 home tmp"}
 		if strings.HasPrefix(r.before, "acp") { // the daemon writes, so "acp start" stands for these
@@ -291,169 +250,11 @@ func TestVoiceCannotWrite(t *testing.T) {
 		}
 		for _, spoil := range spoils {
 			r.prepare()
-			got := r.command(r.works)
-			got.cmd.Args = append([]string{"unshare", "-m", "sh", "-c", script, "sh"}, got.cmd.Args...)
-			got.cmd.Path, _ = exec.LookPath("unshare")
-			got.cmd.Env, got.line = append(got.cmd.Env, "RIG="+r.dir, "SPOIL="+spoil), spoil+": "+got.line
-			if got.wait(); got.code == 0 || got.code == r.refused {
-				continue
-			}
-			got.wantFailure(r.failed).wantAdvice()
-			before, _ := os.ReadFile(filepath.Join(r.dir, "before"))
-			after, err := os.ReadFile(filepath.Join(r.dir, "after"))
-			r.must(err)
-			for line := range strings.Lines(string(after)) {
+			if got := r.spoiled(spoil, r.works); got.code != 0 && got.code != r.refused {
+				got.wantFailure(r.failed).wantAdvice()
 				// What a layout or the cache has taken whole serves the next run. The agent writes in .cursor.
-				if !bytes.Contains(before, []byte(line)) && !regexp.MustCompile(`/sha256[/-]\w+\n|/oci-layout\n|(lock|holder)\n|/\.cursor/`).MatchString(line) {
-					r.Errorf("left behind %q: %s", line, got)
-				}
+				got.wantNothingNew(`/sha256[/-]\w+\n|/oci-layout\n|(lock|holder)\n|/\.cursor/`)
 			}
 		}
 	})
-}
-
-// A voiceRig has a work directory with two kits, and a home and a temp directory beside it.
-type voiceRig struct {
-	*testing.T
-	voiceRow
-	name, dir string
-	env       []string
-}
-
-func (r *voiceRig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
-
-func (r *voiceRig) reset() {
-	r.dir = testrig.ShortTempDir(r)
-	for name, content := range map[string]string{
-		"work/demo/spec.yaml": `schemaVersion: "2"
-kind: sandbox
-name: demo
-sandbox:
-  image: registry.example/acme/demo-image:latest
-  entrypoint: [/hello]
-permissions:
-  network:
-    allow: [example.com]
-`,
-		"work/demo/Dockerfile": `FROM scratch
-ARG TARGETARCH
-COPY <<END /etc/passwd
-agent:x:1000:1000::/home/agent:/hello
-END
-COPY --chmod=755 hello-$TARGETARCH /hello
-WORKDIR /home
-USER agent
-WORKDIR /home/agent/workspace
-LABEL com.docker.sandboxes.flavor="demo"
-`,
-		"work/demo/hello-amd64":        testrig.StubProgram("amd64"),
-		"work/demo/hello-arm64":        testrig.StubProgram("arm64"),
-		"work/demo/files/home/numbers": strings.Repeat("0123456789\n", 1000),
-		"work/old/spec.yaml":           "schemaVersion: \"1\"\nkind: mixin\nname: old\n",
-		"home/.keep":                   "",
-		"tmp/.keep":                    "",
-	} {
-		path := filepath.Join(r.dir, name)
-		r.must(os.MkdirAll(filepath.Dir(path), 0o755))
-		r.must(os.WriteFile(path, []byte(content), 0o644))
-	}
-	if strings.HasPrefix(r.name, "acp") {
-		stop := r.program(context.WithoutCancel(r.Context()), "acp stop")
-		r.Cleanup(func() { _ = stop.cmd.Run() })
-	}
-}
-
-func (r *voiceRig) prepare() {
-	r.Helper()
-	r.reset()
-	if r.before == "" {
-		return
-	}
-	for line := range strings.SplitSeq(r.before, "; ") {
-		if got := r.program(r.Context(), line).wait(); got.code != 0 {
-			r.Fatal(got)
-		}
-	}
-}
-
-// A voiceRun is one run of the binary.
-type voiceRun struct {
-	rig            *voiceRig
-	line           string
-	cmd            *exec.Cmd
-	stdout, stderr bytes.Buffer
-	code           int
-}
-
-func (r *voiceRig) program(ctx context.Context, line string) *voiceRun {
-	run := &voiceRun{rig: r, line: line, cmd: exec.CommandContext(ctx, filepath.Join(binDir, "cursorkit"), strings.Fields(line)...)}
-	run.cmd.Dir, run.cmd.Stdout, run.cmd.Stderr = filepath.Join(r.dir, "work"), &run.stdout, &run.stderr
-	run.cmd.Env = append(slices.Clone(r.env), "HOME="+r.dir+"/home", "TMPDIR="+r.dir+"/tmp")
-	run.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // away from any terminal
-	return run
-}
-
-func (r *voiceRig) command(args string) *voiceRun {
-	ctx, stop := context.WithTimeout(r.Context(), 2*time.Minute)
-	r.Cleanup(stop)
-	return r.program(ctx, r.name+" "+args)
-}
-
-func (r *voiceRig) run(args string) *voiceRun { return r.command(args).wait() }
-
-// wait also checks that no temporary file is left.
-func (run *voiceRun) wait() *voiceRun {
-	r := run.rig
-	r.Helper()
-	if run.cmd.Process == nil {
-		r.must(run.cmd.Start())
-	}
-	_ = run.cmd.Wait()
-	run.code = run.cmd.ProcessState.ExitCode()
-	_ = fs.WalkDir(os.DirFS(r.dir), ".", func(path string, _ fs.DirEntry, _ error) error {
-		if strings.HasSuffix(path, ".tmp") || filepath.Dir(path) == "tmp" && path != "tmp/.keep" && !strings.Contains(path, "acp") {
-			r.Errorf("left behind %s: %s", path, run)
-		}
-		return nil
-	})
-	return run
-}
-
-func (run *voiceRun) String() string {
-	return run.line + " ended with " + run.cmd.ProcessState.String() + ":\n" + run.message()
-}
-
-// message includes validate's verdict, which is its result.
-func (run *voiceRun) message() string {
-	if run.rig.name == "validate" || run.rig.name == "acp doctor" {
-		return run.stdout.String() + run.stderr.String()
-	}
-	return run.stderr.String()
-}
-
-func (run *voiceRun) wantFailure(code int, parts ...string) *voiceRun {
-	run.rig.Helper()
-	if os.Getenv("VOICE_SHOW") != "" {
-		run.rig.Log(run)
-	}
-	raw := regexp.MustCompile(`: (open|openat|mkdir|mkdirat|stat|lstat|statat|rename|write|dial tcp) \S+: |(Get|Head|Post|Put) "http|connect: |\*\w+\.\w+|\.tmp\b|goroutine|context canceled`)
-	agentsOwn := regexp.MustCompile(`stand-in: .*`)
-	lacks := slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(run.message(), part) })
-	if run.code != code || lacks || raw.MatchString(agentsOwn.ReplaceAllString(run.message(), "")) {
-		run.rig.Errorf("want exit %d and %q in plain words: %s", code, parts, run)
-	}
-	return run
-}
-
-// wantAdvice looks for a clause that tells the user to do something.
-func (run *voiceRun) wantAdvice() {
-	run.rig.Helper()
-	if !regexp.MustCompile(`(?im)(^\s*|[.;:,] )(check|free|make|set|use|pass|create|start|choose|run|name|install) `).MatchString(run.message()) {
-		run.rig.Errorf("the message does not say what to do: %s", run)
-	}
 }
