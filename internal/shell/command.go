@@ -79,7 +79,7 @@ func (c *Command) wrapperArgs() int {
 		if c.Name == "command" && (arg == "-v" || arg == "-V") {
 			return -1
 		}
-		if slices.Contains(valued, arg) {
+		if takesNext(arg, valued) {
 			own++
 		} else if !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") {
 			break
@@ -93,6 +93,15 @@ func (c *Command) wrapperArgs() int {
 		return -1
 	}
 	return own
+}
+
+// takesNext reports whether an argument is one of the options that take a value,
+// or a cluster such as -iu whose only such option is its last.
+func takesNext(arg string, valued []string) bool {
+	if !strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "--") {
+		return slices.Contains(valued, arg)
+	}
+	return strings.IndexFunc(arg, func(letter rune) bool { return slices.Contains(valued, "-"+string(letter)) }) == len(arg)-1
 }
 
 // switchesTo returns the user named by sudo, su or the like.

@@ -22,14 +22,15 @@ func lastCommand(trace *Trace) string {
 
 func TestVariablesAreFollowed(t *testing.T) {
 	for script, want := range map[string]string{
-		`A=x; export B="$A/y"; get "${B}z" ~/f '$A' \$A $C`: "get x/yz /home/agent/f $A $A ?",
-		`get "${V:-1.0}" "${V:-}" ${HOME:-no} ${HOME##*/}`:  "get 1.0 ? /home/agent agent",
-		`case $M in a) U=h/one;; b) U=h/two;; esac; get $U`: "get h/?",
-		`A=1; test -e f && A=2; get $A`:                     "get ?",
-		`A=1; (A=2); A=3 true; echo | A=4; get $A`:          "get 1",
-		`A=1; read A; get $A "$(date)"`:                     "get ? ?",
-		`sudo -u agent env A=1 timeout 5 /usr/bin/get -x`:   "get -x",
-		`command -v get`: "command -v get",
+		`A=x; export B="$A/y"; get "${B}z" ~/f '$A' \$A $C`:       "get x/yz /home/agent/f $A $A ?",
+		`get "${V:-1.0}" "${V:-}" ${HOME:-no} ${HOME##*/}`:        "get 1.0 ? /home/agent agent",
+		`case $M in a) U=h/one;; b) U=h/two;; esac; get $U`:       "get h/?",
+		`A=1; test -e f && A=2; get $A`:                           "get ?",
+		`A=1; (A=2); A=3 true; echo | A=4; get $A`:                "get 1",
+		`A=1; read A; get $A "$(date)"`:                           "get ? ?",
+		`sudo -u agent env A=1 timeout 5 /usr/bin/get -x`:         "get -x",
+		`sudo -iu agent sudo -uubuntu get -x`:                     "get -x",
+		`command -v get`:                                          "command -v get",
 		`H=h; su agent -c "bash -lc 'get $H/\$HOME'"`:             "get h//home/agent",
 		"A=x" + strings.Repeat("; A=$A$A", 60) + "; get ${A%%x*}": "get ?",
 	} {
