@@ -136,9 +136,9 @@ func (c *converter) settleReferences(text string) string {
 // one: either a variable that is set at create, or an ARG.
 func (c *converter) planArgs() {
 	c.args.build, c.args.env = map[string]string{}, map[string]string{}
-	for n, text := range c.unexpanded {
-		isEscaped := func(found string) bool { return strings.HasPrefix(found, "$$") && found != "$${{" }
-		if keyOf(n.Parent) != "variables" && slices.ContainsFunc(reference().FindAllString(text, -1), isEscaped) {
+	isEscaped := func(found string) bool { return strings.HasPrefix(found, "$$") && found != "$${{" }
+	for n := range c.root.All() {
+		if text := c.unexpanded[n]; text != "" && keyOf(n.Parent) != "variables" && slices.ContainsFunc(reference().FindAllString(text, -1), isEscaped) {
 			c.refuse(place(n), "v3 has no way to escape an argument reference: reword this text, or move it to files/")
 		}
 	}
@@ -202,22 +202,4 @@ func (c *converter) addArg(name string, comments []string, fields ...*yamltext.P
 	name = c.freeArgName(name)
 	args.Add(c.outline.Entry(yamltext.Quote(name), "").Add(fields...).Remark(comments...))
 	return name
-}
-
-func oneOf(word string, choices ...string) bool { return slices.Contains(choices, word) }
-
-func hasPrefix(text string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
-}
-
-// mentions reports whether text has name as a whole word.
-func mentions(text, name string) bool {
-	return strings.Contains(text, name) && slices.Contains(strings.FieldsFunc(text, endsWord), name)
-}
-
-// isWord reports whether text is made of ASCII letters, digits and underscores.
-func isWord(text string) bool { return text != "" && !strings.ContainsFunc(text, endsWord) }
-
-func endsWord(r rune) bool {
-	return r != '_' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
 }

@@ -200,7 +200,8 @@ func (c *converter) withMovedContext(n *parser.Node, lines []string) []string {
 				unsure = append(unsure, source)
 			}
 		default:
-			local, args[i] = append(local, source), path.Join(context, source)
+			// To BuildKit, ".." stops at the top of the context.
+			local, args[i] = append(local, source), path.Join(context, path.Clean("/"+source))
 		}
 	}
 	if len(local)+len(unsure) == 0 {

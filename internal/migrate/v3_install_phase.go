@@ -91,14 +91,15 @@ func (c *converter) installEntries(runtime []entry, atInstall []bool) (install [
 		return runtime
 	}
 	goesOut := slices.ContainsFunc(c.installHooks(), func(h *hook) bool { return len(h.contacts) > 0 })
-	var withheld, written []string
+	var withheld []string
+	named := map[string]bool{}
 	var patterns []netpolicy.Pattern
 	for i, credential := range c.kit.Credentials {
 		if !atInstall[i] {
 			continue
 		}
 		for _, host := range hostsOf(credential) {
-			written = append(written, c.hostAsWritten(host))
+			named[c.hostAsWritten(host)] = true
 			if pattern, err := grammar.CredentialHost(host.Value); err == nil {
 				patterns = append(patterns, pattern)
 			}
@@ -106,7 +107,8 @@ func (c *converter) installEntries(runtime []entry, atInstall []bool) (install [
 	}
 	for _, e := range runtime {
 		needed := c.isContacted(e.pattern) || goesOut && strings.Contains(e.text, "${{")
-		if needed || slices.ContainsFunc(written, spellingsOf(e).allows) || slices.ContainsFunc(patterns, e.pattern.Covers) {
+		servesCredential := named[withoutPort(e.text)] || len(named) > 0 && e.isOpen() || slices.ContainsFunc(patterns, e.pattern.Covers)
+		if needed || servesCredential {
 			install = append(install, e)
 		} else {
 			withheld = append(withheld, e.text)

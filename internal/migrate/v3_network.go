@@ -23,23 +23,33 @@ type entry struct {
 	node *yamltext.Node
 }
 
+func (e entry) isOpen() bool { return e.text == "*" || e.text == "**" }
+
 func (c *converter) entries(list []kitspec.Text) []entry {
 	entries := make([]entry, len(list))
 	for i, t := range list {
 		pattern, _ := netpolicy.Parse(t.Value)
 		entries[i] = entry{c.written(locate.Node(t.Loc)), pattern, locate.Node(t.Loc)}
-		if strings.Contains(t.Value, "/") && pattern != (netpolicy.Pattern{}) || strings.HasPrefix(t.Value, "**.") || !strings.HasPrefix(t.Value, "[") && strings.ContainsAny(t.Value, "?[") {
-			c.review(t.Loc, "%s is kept, but v3 promises only a host, host:port, *.domain and *: check that your runtime honours it", words.Quote(t.Value))
-		}
 	}
 	return slices.DeleteFunc(entries, func(e entry) bool { return e.text == "" })
 }
 
+func (c *converter) listUnportable() {
+	for _, t := range slices.Concat(c.kit.Network.Allow, c.kit.Network.Deny) {
+		_, err := netpolicy.Parse(t.Value)
+		isRange, isGlob := strings.Contains(t.Value, "/") && err == nil, !strings.HasPrefix(t.Value, "[") && strings.ContainsAny(t.Value, "?[")
+		if isRange || isGlob || strings.HasPrefix(t.Value, "**.") {
+			c.review(t.Loc, "%s is kept, but v3 promises only a host, host:port, *.domain and *: check that your runtime honours it", words.Quote(t.Value))
+		}
+	}
+}
+
 // network writes the policy. It returns, for each credential, whether install hooks get it.
 func (c *converter) network() (atInstall []bool) {
+	c.listUnportable()
 	network := locate.Node(c.kit.Network.Loc)
 	allow, deny := c.entries(c.kit.Network.Allow), c.entries(c.kit.Network.Deny)
-	runtime, spelt := slices.Clone(allow), spellingsOf(allow...)
+	runtime, spelt := slices.Clone(allow), spellingsOf(allow)
 	for _, credential := range c.kit.Credentials {
 		atInstall = append(atInstall, c.isUsedAtInstall(credential))
 		for _, rule := range injects(credential) {
@@ -116,10 +126,10 @@ type spellings struct {
 	open  bool
 }
 
-func spellingsOf(entries ...entry) spellings {
+func spellingsOf(entries []entry) spellings {
 	spelt := spellings{hosts: map[string]bool{}}
 	for _, e := range entries {
-		spelt.hosts[withoutPort(e.text)], spelt.open = true, spelt.open || oneOf(e.text, "*", "**")
+		spelt.hosts[withoutPort(e.text)], spelt.open = true, spelt.open || e.isOpen()
 	}
 	return spelt
 }
@@ -147,7 +157,7 @@ func (c *converter) dropStrayInjects() {
 		return
 	}
 	allow := c.entries(c.kit.Network.Allow)
-	spelt := spellingsOf(allow...)
+	spelt := spellingsOf(allow)
 	for _, credential := range c.kit.Credentials {
 		var hosts []string
 		var first kitspec.Loc

@@ -117,8 +117,8 @@ func (c *converter) spellTypes() (edits []yamltext.Edit) {
 
 func (c *converter) spellWorkspace() (edits []yamltext.Edit) {
 	const before, after = "${WORKDIR}", "${{ kit.env.WORKSPACE_DIR }}"
-	for n, text := range c.unexpanded {
-		if strings.Contains(strings.Join(strings.Fields(text), ""), "${{kit.env.") {
+	for n := range c.root.All() {
+		if strings.Contains(strings.Join(strings.Fields(c.unexpanded[n]), ""), "${{kit.env.") {
 			c.refuse(place(n), "v3 would expand the kit.env reference in this text, and has no way to escape it: reword it")
 		}
 	}

@@ -194,6 +194,7 @@ func TestWhatNeedsAPerson(t *testing.T) {
 		mixinStart + fetches + "permissions: {network: {allow: [a.example]}}":                  "",
 		mixinStart + "setup: {files: [{path: /k, content: ssh-add -L}]}":                       "ssh-agent@1",
 		mixinStart + "permissions: {network: {allow: ['a.example:22']}}":                       "ssh-agent@1",
+		mixinStart + "permissions: {network: {deny: [10.0.0.0/8]}}":                            "v3 promises only",
 		mixinStart + "description: needs no SSH_AUTH_SOCK":                                     "",
 		mixinStart + "setup:\n  install:\n    - command: a\n    - command: b\n":                "The same goes for line 7",
 		"schemaVersion: \"2\"\nkind: sandbox\nname: a\nsandbox: {image: i, entrypoint: [e]}\n": "",
@@ -278,5 +279,28 @@ func TestTheImageIsReadWithItsArguments(t *testing.T) {
 	})
 	if text := string(c.Descriptor.Data); err != nil || !strings.Contains(text, "dockerd@1") || !strings.Contains(text, "TOOL_HOME") {
 		t.Errorf("%v\n%s", err, text)
+	}
+}
+
+func TestEntriesOnOneLineAreListedOnce(t *testing.T) {
+	if c, _ := mustConvert(t, mixinStart+`permissions: {network: {allow: ["**.a.example", "**.b.example"]}}`); len(c.Review) != 2 {
+		t.Errorf("got %v", c.Review)
+	}
+}
+
+func TestRefusalsComeInOrder(t *testing.T) {
+	_, err := convertSpec(mixinStart + "setup:\n  install:\n" + strings.Repeat("    - command: echo ${{ kit.env.A }}\n", 4))
+	if lines := strings.Split(fmt.Sprint(err), "\n")[1:]; len(lines) != 4 || !slices.IsSorted(lines) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAMovedSourceStaysInItsContext(t *testing.T) {
+	c, err := ToV3(Input{
+		Kit: load("schemaVersion: \"2\"\nkind: sandbox\nname: a\nsandbox: {image: i, entrypoint: [e]}\n"), FS: fstest.MapFS{},
+		Dockerfile: &Dockerfile{Context: "image", Data: []byte("FROM i\nCOPY ../motd /etc/\n")},
+	})
+	if err != nil || !strings.Contains(string(c.Recipe.Data), "COPY image/motd /etc/") {
+		t.Errorf("%v\n%s", err, c.Recipe.Data)
 	}
 }
