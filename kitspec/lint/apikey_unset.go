@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/locate"
@@ -79,7 +78,7 @@ func (p *pass) keyVariableUses() map[string]variableUse {
 		}
 	}
 	read(false, k.Instructions.Content)
-	read(true, slices.Concat(k.Sandbox.Entrypoint, k.Sandbox.Command, k.Sandbox.Interactive)...)
+	read(true, launchWords(k)...)
 	for _, s := range p.steps {
 		read(true, s.Script)
 		read(true, s.Argv...)

@@ -65,7 +65,7 @@ func checkCursorTokenVariable(p *pass) {
 			p.report(value.Key(), help, "%s is set outright", name)
 		}
 	}
-	argv := slices.Concat(p.kit.Sandbox.Entrypoint, p.kit.Sandbox.Command, p.kit.Sandbox.Interactive)
+	argv := launchWords(p.kit)
 	for i, arg := range argv {
 		name, value, joined := strings.Cut(arg.Value, "=")
 		if name != "--api-key" && name != "--auth-token" && !slices.Contains(variables, name) {

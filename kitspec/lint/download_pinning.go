@@ -46,7 +46,10 @@ func isArtifactURL(url string) bool {
 
 func isChecksumFile(url string) bool {
 	name := strings.ToLower(path.Base(url))
-	return strings.Contains(name, "sum") || slices.Contains([]string{".sha256", ".sha512", ".sig", ".asc", ".pub", ".gpg"}, path.Ext(name))
+	isSum := slices.ContainsFunc(strings.FieldsFunc(name, func(r rune) bool { return !isLetterOrDigit(r) }), func(word string) bool {
+		return strings.HasSuffix(word, "sum") || strings.HasSuffix(word, "sums")
+	})
+	return isSum || slices.Contains([]string{".sha256", ".sha512", ".sig", ".asc", ".pub", ".gpg"}, path.Ext(name))
 }
 
 func verifiesAFile(c *shell.Command) bool {

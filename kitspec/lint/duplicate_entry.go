@@ -2,9 +2,7 @@ package lint
 
 import (
 	"cmp"
-	"path"
 	"strconv"
-	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -60,7 +58,7 @@ func checkDuplicateEntries(p *pass) {
 	bundled := make(map[string]string, len(k.Files))
 	for _, f := range k.Files {
 		if f.Target == kitspec.TargetHome {
-			bundled[agentHome+"/"+f.Name] = f.Path
+			bundled[landing(f)] = f.Path
 		}
 	}
 	for _, f := range k.Setup.Files {
@@ -77,14 +75,4 @@ func portKey(port kitspec.Port) string {
 		return ""
 	}
 	return strconv.Itoa(port.Container.Value) + "/" + cmp.Or(port.Protocol.Value, "tcp")
-}
-
-func pathKey(t kitspec.Text) string {
-	if t.Value == "" {
-		return ""
-	}
-	if before, rest, found := strings.Cut(t.Value, "}}"); found && strings.ReplaceAll(before, " ", "") == "${{kit.env.HOME" {
-		return path.Clean(agentHome + rest)
-	}
-	return path.Clean(t.Value)
 }

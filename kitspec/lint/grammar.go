@@ -3,7 +3,6 @@ package lint
 import (
 	"strings"
 
-	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -32,27 +31,3 @@ func isOpenEnded(t kitspec.Text) bool {
 }
 
 func locOf(n *yamltext.Node) kitspec.Loc { return kitspec.Loc(n.Ref()) }
-
-// mayRewrite reports whether a fix may touch a value: it is in a v2 or v3 spec, and
-// its text is neither shared with another place nor made from an argument.
-func (p *pass) mayRewrite(n *yamltext.Node) bool {
-	if p.isV1Spec() || n == nil || n.Aliased || n.Doc() != locate.Node(p.kit.Loc).Doc() {
-		return false
-	}
-	written := n.Doc().Text[n.Range().Start:n.Range().End]
-	return !strings.Contains(written, "${{") && !strings.HasPrefix(written, "&")
-}
-
-func (p *pass) removal(n *yamltext.Node) []yamltext.Edit {
-	if !p.mayRewrite(n) {
-		return nil
-	}
-	return n.Remove()
-}
-
-func (p *pass) replacement(t kitspec.Text, value string) []yamltext.Edit {
-	if !p.mayRewrite(locate.Node(t.Loc)) {
-		return nil
-	}
-	return []yamltext.Edit{locate.Node(t.Loc).Replace(value)}
-}

@@ -86,9 +86,9 @@ func (p *pass) applyDirectives(file *textfile.File, directives []directive) {
 	for _, found := range byRule {
 		slices.SortFunc(found, func(a, b *Finding) int { return a.Span.Start.Offset - b.Span.Start.Offset })
 	}
-	ids := make([]string, len(rules))
-	for i, rule := range rules {
-		ids[i] = rule.ID
+	var ids []string
+	for _, rule := range rules {
+		ids = append(ids, rule.ID)
 	}
 	silenced := map[string]int{} // how far into each rule's findings the directives have reached
 	for _, d := range directives {

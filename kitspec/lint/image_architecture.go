@@ -31,7 +31,7 @@ func knowsOfARM(text string) bool {
 
 func checkArchitecture(p *pass) {
 	const both = "It cannot start on Apple Silicon. Build for linux/amd64 and linux/arm64."
-	if image := p.kit.Sandbox.Image; !p.isV3() && namesAMD64(image.Value) && !knowsOfARM(image.Value) && !entryHasArgument(locate.Node(image.Loc)) {
+	if image := p.kit.Sandbox.Image; !p.isV3() && namesAMD64(image.Value) && !knowsOfARM(image.Value) && !hasArgument(locate.Node(image.Loc)) {
 		p.report(image.Span(), both, "%s is named as an image for amd64 alone", words.Quote(image.Value))
 	}
 	if build := p.kit.Sandbox.Build; build != nil && len(build.Platforms) > 0 &&

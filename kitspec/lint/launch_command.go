@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/words"
@@ -45,4 +46,9 @@ func checkLaunchCommand(p *pass) {
 			}
 		}
 	}
+}
+
+// launchWords returns every word that the agent may be started with.
+func launchWords(k *kitspec.Kit) []kitspec.Text {
+	return slices.Concat(k.Sandbox.Entrypoint, k.Sandbox.Command, k.Sandbox.Interactive)
 }

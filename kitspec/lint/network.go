@@ -104,7 +104,7 @@ func (p *pass) allowEdits(hosts ...string) []yamltext.Edit {
 // editableEntry returns an entry's YAML if a fix may change it, and nil otherwise.
 func (p *pass) editableEntry(entry kitspec.Text) *yamltext.Node {
 	n := locate.Node(entry.Loc)
-	if p.isV1Spec() || n == nil || n.Shared() || entryHasArgument(n) || isInHTTPRule(entry) {
+	if p.isV1Spec() || n == nil || n.Shared() || hasArgument(n) || isInHTTPRule(entry) {
 		return nil
 	}
 	return n
@@ -114,14 +114,6 @@ func (p *pass) editableEntry(entry kitspec.Text) *yamltext.Node {
 func isInHTTPRule(entry kitspec.Text) bool {
 	n := locate.Node(entry.Loc)
 	return n != nil && n.Parent != nil && n.Parent.Key != nil && n.Parent.Key.Value == "hosts"
-}
-
-func entryHasArgument(n *yamltext.Node) bool {
-	if n == nil {
-		return false
-	}
-	r := n.Range()
-	return strings.Contains(n.Doc().Text[r.Start:r.End], "${{")
 }
 
 func (p *pass) removeEntry(entry kitspec.Text) []yamltext.Edit {

@@ -34,15 +34,8 @@ func checkNetworkCovered(p *pass) {
 func hostsSentCredentials(k *kitspec.Kit) map[string]bool {
 	hosts := map[string]bool{}
 	for _, c := range k.Credentials {
-		if c.APIKey != nil {
-			for _, rule := range c.APIKey.Inject {
-				hosts[rule.Domain.Value] = true
-			}
-		}
-		if c.OAuth != nil {
-			for _, host := range c.OAuth.Hosts() {
-				hosts[host.Value] = true
-			}
+		for _, host := range routedHosts(c) {
+			hosts[host.Value] = true
 		}
 	}
 	return hosts

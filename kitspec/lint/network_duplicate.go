@@ -31,7 +31,7 @@ func checkNetworkDuplicates(p *pass) {
 				continue
 			}
 			// With another value for an argument, the two would differ.
-			if entryHasArgument(locate.Node(entry.Loc)) || entryHasArgument(locate.Node(earlier)) {
+			if hasArgument(locate.Node(entry.Loc)) || hasArgument(locate.Node(earlier)) {
 				continue
 			}
 			p.report(entry.Span(), "Delete one of them.", "%s is already listed on line %d", words.Quote(entry.Value), earlier.Span().Start.Line).

@@ -23,7 +23,7 @@ var networkEntry = Rule{
 func checkNetworkEntries(p *pass) {
 	check := func(list entryList, verb string, attach func(*Finding, kitspec.Text, string)) {
 		for i, entry := range list.entries {
-			if list.patterns[i] != (netpolicy.Pattern{}) || isOpenEnded(entry) || entry.Value == "" && entryHasArgument(locate.Node(entry.Loc)) {
+			if list.patterns[i] != (netpolicy.Pattern{}) || isOpenEnded(entry) || entry.Value == "" && hasArgument(locate.Node(entry.Loc)) {
 				continue
 			}
 			_, err := netpolicy.Parse(entry.Value)

@@ -50,10 +50,8 @@ func checkNearMisses(p *pass) {
 		check(file.Content)
 	}
 	check(p.kit.Instructions.Content)
-	for _, args := range [][]kitspec.Text{p.kit.Sandbox.Entrypoint, p.kit.Sandbox.Command, p.kit.Sandbox.Interactive} {
-		for _, arg := range args {
-			check(arg)
-		}
+	for _, arg := range launchWords(p.kit) {
+		check(arg)
 	}
 }
 

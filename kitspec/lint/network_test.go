@@ -12,7 +12,7 @@ import (
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
-func TestNetworkFixes(t *testing.T) {
+func TestFixes(t *testing.T) {
 	const deny = "permissions:\n  network:\n    deny: "
 	const wget = "\nsetup: {install: [{command: wget https://b.example}]}"
 	for _, c := range []struct {
@@ -29,6 +29,8 @@ func TestNetworkFixes(t *testing.T) {
 		{"network-entry", allowExample + "[&a https://a.example]\n    deny: [*a]", "", false},
 		{"network-entry", "args: {h: {default: a.example}}\n" + allowExample + `["https://${{ kit.args.h }}"]`, "", false},
 		{"setup-host", allowExample + "[a.example]" + wget, allowExample + "[a.example, b.example]" + wget, true},
+		{"port-ipv6", "args: {p: {default: tcp}}\nports: [{container: 8000, protocol: \"${{ kit.args.p }}\"}]\n" + serverExample + "0.0.0.0]", "", false},
+		{"step-blocks", "args: {b: {default: \"false\"}}\nsetup:\n  startup:\n    - command: [sleep, inf]\n      background: ${{ kit.args.b }}", "", false},
 		{"setup-host", deny + "[b.example]" + wget, "", false},
 	} {
 		found := findingsOf(t, c.rule, c.before)

@@ -92,9 +92,9 @@ func plainFiles(k *kitspec.Kit) map[string]plainFile {
 	}
 	for i, f := range k.Setup.Files {
 		if mode, err := strconv.ParseUint(f.Mode.Value, 8, 32); err == nil && mode&0o111 == 0 {
-			plain[path.Clean(f.Path.Value)] = plainFile{setup: &k.Setup.Files[i]}
+			plain[pathKey(f.Path)] = plainFile{setup: &k.Setup.Files[i]}
 		} else {
-			delete(plain, path.Clean(f.Path.Value))
+			delete(plain, pathKey(f.Path))
 		}
 	}
 	return plain

@@ -81,7 +81,7 @@ func (o *ownScripts) take(name string, atStartup bool) (text string, written kit
 	if o.written == nil {
 		o.written, o.bundled = map[string]kitspec.Text{}, map[string]kitspec.File{}
 		for _, f := range o.kit.Setup.Files {
-			o.written[path.Clean(f.Path.Value)] = f.Content
+			o.written[pathKey(f.Path)] = f.Content
 		}
 		for _, f := range o.kit.Files {
 			o.bundled[landing(f)] = f

@@ -122,46 +122,6 @@ func (p *pass) markFatal() {
 	}
 }
 
-// fix attaches edits to a finding, unless there are none.
-func (f *Finding) fix(edits ...yamltext.Edit) *Finding {
-	if len(edits) > 0 {
-		f.Fix = &Fix{}
-		for _, edit := range edits {
-			at := kitspec.Span{Start: kitspec.Position{Offset: edit.Start}, End: kitspec.Position{Offset: edit.End}}
-			f.Fix.Edits = append(f.Fix.Edits, Edit{at, strings.Clone(edit.Text)})
-		}
-	}
-	return f
-}
-
-// fixUnsafe is fix for edits that grant a host.
-func (f *Finding) fixUnsafe(edits ...yamltext.Edit) *Finding {
-	if f.fix(edits...).Fix != nil {
-		f.Fix.Unsafe = true
-	}
-	return f
-}
-
-// finishFix places each edit, and gives it the line ends of the spec.
-func (p *pass) finishFix(f *Finding) {
-	if p.isInComment { // a new line would need a "#" of its own
-		f.Fix = nil
-	}
-	fix := f.Fix
-	if fix == nil {
-		return
-	}
-	spec := p.files[p.kit.Path]
-	first, start := spec.Line(1)
-	for i := range fix.Edits {
-		edit := &fix.Edits[i]
-		edit.Span = locate.Span(spec, edit.Span.Start.Offset, edit.Span.End.Offset)
-		if strings.HasPrefix(spec.Text[start+len(first):], "\r\n") {
-			edit.Text = strings.ReplaceAll(strings.ReplaceAll(edit.Text, "\r\n", "\n"), "\n", "\r\n")
-		}
-	}
-}
-
 // open decodes a file and keeps it for excerpts. It returns nil for no file,
 // or one that is not text.
 func (p *pass) open(f *File) *textfile.File {

@@ -97,7 +97,7 @@ func checkPortsIPv6(p *pass) {
 		}
 		const help = "Connections to localhost are reset. Leave protocol out: the port is then TCP on 127.0.0.1."
 		if address == "0.0.0.0" {
-			p.report(port.Protocol.Span(), help, "tcp also publishes on ::1, and the server listens only on IPv4").fix(locate.Node(port.Protocol.Loc).Remove()...)
+			p.report(port.Protocol.Span(), help, "tcp also publishes on ::1, and the server listens only on IPv4").fix(p.removal(locate.Node(port.Protocol.Loc))...)
 		} else {
 			p.report(port.Protocol.Span(), "If the server listens only on IPv4, leave protocol out.", "tcp also publishes on ::1").Severity = Note
 		}

@@ -51,12 +51,10 @@ const (
 
 // Rules returns every rule, grouped by subject.
 func Rules() []Rule {
-	all := make([]Rule, 0, len(rules))
-	for _, group := range groups {
-		for _, rule := range group.rules {
-			all = append(all, *rule)
-			all[len(all)-1].Group = group.name
-		}
+	var all []Rule
+	for group, rule := range rules {
+		all = append(all, *rule)
+		all[len(all)-1].Group = group
 	}
 	return all
 }

@@ -17,9 +17,13 @@ var groups = []struct {
 	{"Comments", []*Rule{&unknownIgnore, &unusedIgnore}},
 }
 
-var rules = func() (all []*Rule) {
+// rules yields every rule, with the name of its group.
+func rules(yield func(group string, rule *Rule) bool) {
 	for _, group := range groups {
-		all = append(all, group.rules...)
+		for _, rule := range group.rules {
+			if !yield(group.name, rule) {
+				return
+			}
+		}
 	}
-	return all
-}()
+}

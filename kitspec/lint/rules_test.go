@@ -143,7 +143,7 @@ func TestRuleCases(t *testing.T) {
 		rule := strings.TrimSuffix(filepath.Base(file), ".txt")
 		t.Run(rule, func(t *testing.T) {
 			want, err := os.ReadFile(file)
-			if err != nil || !slices.ContainsFunc(rules, func(r *Rule) bool { return r.ID == rule }) {
+			if err != nil || !slices.ContainsFunc(Rules(), func(r Rule) bool { return r.ID == rule }) {
 				t.Fatalf("no such rule, or %v", err)
 			}
 			var got strings.Builder

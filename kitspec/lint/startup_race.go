@@ -19,9 +19,8 @@ var startupRace = Rule{
 }
 
 func checkStartupRaces(p *pass) {
-	sandbox := p.composed.Sandbox
 	launch := map[string]bool{}
-	for _, arg := range slices.Concat(sandbox.Entrypoint, sandbox.Command, sandbox.Interactive) {
+	for _, arg := range launchWords(p.composed) {
 		launch[arg.Value[strings.LastIndexByte(arg.Value, '=')+1:]] = true
 	}
 	for _, s := range p.steps {

@@ -208,3 +208,11 @@ func TestANearMissOfACapabilityIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestAdviceKeepsAHostThatStartsWithStep(t *testing.T) {
+	found := findingsOf(t, "network-near-miss", capabilityExample+`network-policy@1
+    config: {runtime: {allow: ["*.step.example"]}}`+recipeExample+"FROM scratch\nENV API=https://step.example")
+	if len(found) != 1 || !strings.HasSuffix(found[0].Help, "Add step.example.") {
+		t.Errorf("got %+v", found)
+	}
+}

@@ -1,13 +1,21 @@
 package lint
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 )
+
+// stepWord leaves out a host or a file that advice names, such as step.example.com.
+var stepWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` step((?:s|'s)?[,.:]?(?: |$))`) })
 
 // inOwnTerms puts text that is written for v2 into the words of the kit's grammar.
 func (p *pass) inOwnTerms(text string) string {
 	if !p.isV3() {
 		return text
+	}
+	if strings.Contains(text, " step") {
+		text = stepWord().ReplaceAllString(text, " hook$1")
 	}
 	return strings.NewReplacer(
 		"permissions.network", string(p.network.phase),
@@ -16,7 +24,6 @@ func (p *pass) inOwnTerms(text string) string {
 		"onlyIfMissing", "overwrite: false",
 		"sourceURL", "sourceUrl",
 		"sandbox kit", "workload",
-		" step", " hook",
 	).Replace(text)
 }
 

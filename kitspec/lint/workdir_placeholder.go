@@ -2,7 +2,6 @@ package lint
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/shell"
@@ -24,7 +23,7 @@ const useWorkspaceReference = "In the descriptor, write ${{ kit.env.WORKSPACE_DI
 func checkWorkdirPlaceholder(p *pass) {
 	notHere := p.either("%s is replaced only in the content of setup.files", "v3 does not replace %s")
 	isVariable := p.composed.Environment.Lookup("WORKDIR").IsSet()
-	plain := slices.Concat(p.kit.Sandbox.Entrypoint, p.kit.Sandbox.Command, p.kit.Sandbox.Interactive)
+	plain := launchWords(p.kit)
 	for _, s := range p.steps {
 		for _, read := range s.Reads {
 			if read.Name == "WORKDIR" && !read.HasDefault && !isVariable {
@@ -69,11 +68,15 @@ func findVariable(text, name string) (at int, written string) {
 		return at, "${" + name + "}"
 	}
 	written = "$" + name
-	at = strings.Index(text, written)
-	if rest := text[max(at, 0)+len(name):]; at >= 0 && len(rest) > 1 && (rest[1] == '_' || rest[1] >= 'A' && rest[1] <= 'Z') {
-		return -1, ""
+	for end := 0; ; {
+		found := strings.Index(text[end:], written)
+		if found < 0 {
+			return -1, ""
+		}
+		if end += found + len(written); end == len(text) || !isIdentifierByte(text[end]) {
+			return end - len(written), written
+		}
 	}
-	return at, written
 }
 
 func checkLiteralPath(p *pass, file kitspec.Text) {

@@ -1,0 +1,81 @@
+package lint
+
+import (
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/locate"
+	"github.com/cursorkit/cursorkit/internal/yamltext"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+// fix attaches edits to a finding, unless there are none.
+func (f *Finding) fix(edits ...yamltext.Edit) *Finding {
+	if len(edits) > 0 {
+		f.Fix = &Fix{}
+		for _, edit := range edits {
+			at := kitspec.Span{Start: kitspec.Position{Offset: edit.Start}, End: kitspec.Position{Offset: edit.End}}
+			f.Fix.Edits = append(f.Fix.Edits, Edit{at, strings.Clone(edit.Text)})
+		}
+	}
+	return f
+}
+
+// fixUnsafe is fix for edits that grant a host.
+func (f *Finding) fixUnsafe(edits ...yamltext.Edit) *Finding {
+	if f.fix(edits...).Fix != nil {
+		f.Fix.Unsafe = true
+	}
+	return f
+}
+
+// finishFix places each edit, and gives it the line ends of the spec.
+func (p *pass) finishFix(f *Finding) {
+	if p.isInComment { // a new line would need a "#" of its own
+		f.Fix = nil
+	}
+	fix := f.Fix
+	if fix == nil {
+		return
+	}
+	spec := p.files[p.kit.Path]
+	first, start := spec.Line(1)
+	for i := range fix.Edits {
+		edit := &fix.Edits[i]
+		edit.Span = locate.Span(spec, edit.Span.Start.Offset, edit.Span.End.Offset)
+		if strings.HasPrefix(spec.Text[start+len(first):], "\r\n") {
+			edit.Text = strings.ReplaceAll(strings.ReplaceAll(edit.Text, "\r\n", "\n"), "\n", "\r\n")
+		}
+	}
+}
+
+// mayRewrite reports whether a fix may touch a value: it is in a v2 or v3 spec, and
+// its text is neither shared with another place nor made from an argument.
+func (p *pass) mayRewrite(n *yamltext.Node) bool {
+	if p.isV1Spec() || n == nil || n.Aliased || n.Doc() != locate.Node(p.kit.Loc).Doc() {
+		return false
+	}
+	return !hasArgument(n) && !strings.HasPrefix(n.Doc().Text[n.Range().Start:], "&")
+}
+
+func (p *pass) removal(n *yamltext.Node) []yamltext.Edit {
+	if !p.mayRewrite(n) {
+		return nil
+	}
+	return n.Remove()
+}
+
+func (p *pass) replacement(t kitspec.Text, value string) []yamltext.Edit {
+	if !p.mayRewrite(locate.Node(t.Loc)) {
+		return nil
+	}
+	return []yamltext.Edit{locate.Node(t.Loc).Replace(value)}
+}
+
+// hasArgument reports whether a value is written with a reference, which an edit would lose.
+func hasArgument(n *yamltext.Node) bool {
+	if n == nil {
+		return false
+	}
+	r := n.Range()
+	return strings.Contains(n.Doc().Text[r.Start:r.End], "${{")
+}

@@ -1,0 +1,108 @@
+package lint
+
+import (
+	"maps"
+	"strings"
+
+	"github.com/cursorkit/cursorkit/internal/fetch"
+	"github.com/cursorkit/cursorkit/internal/shell"
+	"github.com/cursorkit/cursorkit/kitspec"
+)
+
+// A traffic is the connections that one command makes.
+type traffic struct {
+	contacts []fetch.Contact
+	trace    *shell.Trace
+	span     func(shell.Range) kitspec.Span
+	// run is set for a command of the Dockerfile, which no kit's policy limits.
+	run *buildRun
+	// phase is when a step's command runs.
+	phase kitspec.Phase
+}
+
+// traffic returns what the Dockerfile and then setup will contact.
+func (p *pass) traffic() []traffic {
+	if p.traced || len(p.steps) == 0 && p.image.dockerfile == nil {
+		return p.connections
+	}
+	p.traced = true
+	sandbox := fetch.NewSandbox(p.baseKind(), p.in.Registries)
+	follow := func(t traffic, contacts []fetch.Contact) {
+		for len(contacts) > 0 {
+			n := 1
+			for n < len(contacts) && contacts[n].Command == contacts[0].Command {
+				n++
+			}
+			t.contacts, contacts = contacts[:n], contacts[n:]
+			p.connections = append(p.connections, t)
+		}
+	}
+	if d := p.image.dockerfile; d != nil {
+		for _, run := range d.scripts {
+			builder := sandbox
+			if !d.reachesImage(run.stage) {
+				builder = fetch.NewSandbox(fetch.UnknownBase, nil)
+			}
+			follow(traffic{trace: run.Trace, span: run.span, run: run}, builder.Run(run.Trace))
+		}
+		for _, c := range d.Copies {
+			sandbox.AddFile(c.Destination, shell.Unknown, false)
+		}
+		sandbox.Restart(maps.Collect(d.Final.Env))
+	}
+	for _, file := range p.composed.Files {
+		sandbox.AddFile(file.Path, shell.Unknown, false)
+	}
+	own := ownScripts{pass: p}
+	for i, s := range p.steps {
+		if s.startup && (i == 0 || !p.steps[i-1].startup) {
+			for _, file := range p.composed.Setup.Files {
+				sandbox.AddFile(file.Path.Value, shellText(file.Content), false)
+			}
+		}
+		follow(traffic{trace: s.Trace, span: s.span, phase: s.phase()}, sandbox.Run(s.Trace))
+		for script := range own.runBy(s) {
+			contacts := sandbox.Run(script.trace)
+			for i := range contacts {
+				contacts[i].Tool += script.where
+			}
+			follow(traffic{trace: script.trace, span: script.span, phase: s.phase()}, contacts)
+		}
+	}
+	return p.connections
+}
+
+// baseKind says what the image is built on, where that is clear.
+func (p *pass) baseKind() fetch.Base {
+	base := p.image.base
+	allowsDebian := func() bool { return p.vendorRefusal("debian.org", 1) == "" }
+	allowsUbuntu := func() bool { return p.allowsOnSomePort("archive.ubuntu.com") }
+	switch {
+	case p.isV3() && p.composed.Kind.Value == kitspec.KindMixin:
+		// Docker's v3 workloads are Ubuntu or Debian, and the author knows which are meant.
+		if p.inSomePhase(allowsDebian) && !p.inSomePhase(allowsUbuntu) {
+			return fetch.Debian
+		}
+		return fetch.Template
+	case base.repository == "alpine", base.isOfficial() && strings.Contains(base.tag, "alpine"):
+		return fetch.Alpine
+	case base.repository == "ubuntu":
+		return fetch.Ubuntu
+	case base.isDebianBased():
+		return fetch.Debian
+	case p.image.isTemplate(), base.isTemplate(), p.isCursor && !base.isOfficial(),
+		strings.HasPrefix(base.repository, "sbx/") && strings.HasSuffix(base.repository, "-image"):
+		return fetch.Template
+	case p.inSomePhase(allowsUbuntu): // the author knows the image
+		return fetch.Ubuntu
+	}
+	return fetch.UnknownBase
+}
+
+func (p *pass) inSomePhase(holds func() bool) bool {
+	held := holds()
+	if !held && p.isV3() {
+		p.inOtherPhase(func() { held = holds() })
+	}
+	return held
+}
