@@ -135,8 +135,17 @@ func TestARecipeIsReadOnce(t *testing.T) {
 func FuzzFill(f *testing.F) {
 	f.Add(dockerfile)
 	f.Add("FROM a\nENV A b\\\n c\rCMD\nENTRYPOINT[]")
+	f.Add("ARG A\nFROM a AS b\nARG A B=1.2\nENV C=${A:+$B}${B%.*} $B=${D/x/y}\nFROM b\nWORKDIR $C\nADD $A .\nRUN x")
+	// Loading the descriptor takes longer than reading a recipe, so that is done once.
+	loaded, err := kitspec.Load(fstest.MapFS{"a.yaml": {Data: []byte(header)}, "a.dockerfile": {Data: []byte(dockerfile)}}, kitspec.Options{Spec: "a.yaml"})
+	if err != nil {
+		f.Fatal(err)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, v := range filled(t, "a.yaml", header, "a.dockerfile", text).Environment.Variables {
+		kit := *loaded
+		kit.V3.Recipe.Data = []byte(text)
+		Fill(&kit)
+		for _, v := range kit.Environment.Variables {
 			if at := v.Span(); at.Start.Line < 1 || at.End.Offset < at.Start.Offset {
 				t.Errorf("%s at %+v", v.Name, at)
 			}
