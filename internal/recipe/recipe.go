@@ -70,6 +70,9 @@ func read(kit *kitspec.Kit, text string) (*Build, error) {
 			return nil, fmt.Errorf("no stage is called %q, which sandbox.build.target asks for", spec.Target.Value)
 		}
 	}
+	for _, stage := range e.Final.lineage() {
+		stage.InImage = true
+	}
 	return e.Build, nil
 }
 

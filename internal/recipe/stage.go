@@ -13,6 +13,8 @@ import (
 type Stage struct {
 	// Root is the first of the stages that this one is built on, perhaps itself.
 	Root *Stage
+	// InImage is set for the final stage, and for those that it is built on.
+	InImage bool
 	// Base is an image or an earlier stage.
 	Base, Platform string
 	From           []parser.Range

@@ -27,9 +27,9 @@ var cursorHTTP1 = Rule{
 func checkCursorHTTP1(p *pass) {
 	const pin = `Over HTTP/2 the agent hangs behind the proxy. Write {"network": {"useHttp1ForAgent": true}}`
 	config := path.Join(p.cursorConfigDir(), cursorConfigName)
+	mayMove := p.cannotKnow("CURSOR_CONFIG_DIR", "XDG_CONFIG_HOME")
 	i := slices.IndexFunc(p.kit.Setup.Files, func(f kitspec.SetupFile) bool {
-		// The recipe may move the directory.
-		return pathKey(f.Path) == config || (p.lacksRecipe() || isOpenEnded(f.Path)) && path.Base(f.Path.Value) == cursorConfigName
+		return pathKey(f.Path) == config || (mayMove || isOpenEnded(f.Path)) && path.Base(f.Path.Value) == cursorConfigName
 	})
 	if i < 0 {
 		if p.kit.Extends.Value == "" && (!p.isV3() || !p.image.mentions(cursorConfigName)) {

@@ -92,7 +92,7 @@ func checkTrustStep(p *pass, s *step) {
 			p.report(s.span(cmp.Or(wrong.Computed, wrong.Range)),
 				`Fold every run of other characters than letters and digits: printf %s "$WORKSPACE_DIR" | LC_ALL=C tr -cs A-Za-z0-9 - | sed 's/^-//; s/-$//'`,
 				"this makes the slug %q for %s, and Cursor looks for %q", slug, workspace, path.Base(want))
-		} else if !p.lacksRecipe() || path.Base(path.Dir(got)) != "projects" { // the recipe may move the directory
+		} else if !p.cannotKnow("CURSOR_DATA_DIR") || path.Base(path.Dir(got)) != "projects" {
 			p.report(s.span(wrong.Range), fmt.Sprintf("Cursor looks in %s/SLUG.", projects), "the trust marker is written in %s", got)
 		}
 		return

@@ -73,9 +73,6 @@ func readDockerfile(p *pass) (*dockerfile, *dockerfileError) {
 	return nil, &dockerfileError{start, message}
 }
 
-// reachesImage reports whether a stage is, or shares its base with, the one that becomes the image.
-func (d *dockerfile) reachesImage(s *recipe.Stage) bool { return s.Root == d.Final.Root }
-
 // span returns where text is written in an instruction, or else the instruction's first line.
 func (d *dockerfile) span(instruction []parser.Range, text string) kitspec.Span {
 	if len(instruction) == 0 {

@@ -19,7 +19,7 @@ func checkDockerfileLinks(p *pass) {
 	}
 	for _, c := range d.Copies {
 		inHome := strings.HasPrefix(c.Destination, "/home/")
-		if c.Link && inHome && d.reachesImage(c.Stage) {
+		if c.Link && inHome && c.Stage.InImage {
 			p.report(d.span(c.At, "--link"), "Drop --link.", "--link resets the owner and mode of the directories under /home that lead here")
 		}
 	}

@@ -21,8 +21,7 @@ func (p *pass) isRootOnly(file string) bool {
 		return slices.ContainsFunc(dirs, func(dir string) bool { return isUnder(file, dir) })
 	}
 	// Docker's images give these to the agent.
-	if under("/etc/sandbox-persistent.sh", "/usr/local/share/npm-global", "/var/tmp", "/var/lock", "/run/lock", "/run/user") ||
-		p.image.mentions("chown") || p.image.mentions("--chown") {
+	if under("/etc/sandbox-persistent.sh", "/usr/local/share/npm-global", "/var/tmp", "/var/lock", "/run/lock", "/run/user") || p.image.mentions("chown") {
 		return false
 	}
 	for _, volume := range p.composed.Volumes {

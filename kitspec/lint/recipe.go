@@ -33,6 +33,11 @@ func withRecipes(in Input) Input {
 // lacksRecipe reports whether a v3 kit's entrypoint and variables cannot be seen.
 func (p *pass) lacksRecipe() bool { return p.isV3() && p.image.dockerfile == nil }
 
+// cannotKnow reports whether the value of any of the kit's variables is out of sight.
+func (p *pass) cannotKnow(variables ...string) bool {
+	return p.lacksRecipe() || slices.ContainsFunc(variables, func(name string) bool { return isOpenEnded(p.kit.Environment.Lookup(name)) })
+}
+
 // A placed is something that a recipe leaves in its image.
 type placed struct {
 	path string
@@ -50,7 +55,7 @@ func (p *pass) contents() []placed {
 	}
 	final, staged := []placed{}, []placed{}
 	add := func(stage *recipe.Stage, item placed) {
-		if d.reachesImage(stage) {
+		if stage.InImage {
 			final = append(final, item)
 		} else {
 			staged = append(staged, item)
@@ -64,7 +69,7 @@ func (p *pass) contents() []placed {
 	var taken []recipe.Copy
 	const maxFollowed = 16 // keeps the work linear
 	for _, c := range d.Copies {
-		if c.Staged != "" && c.Destination == "/" && d.reachesImage(c.Stage) && len(taken) < maxFollowed {
+		if c.Staged != "" && c.Destination == "/" && c.Stage.InImage && len(taken) < maxFollowed {
 			taken = append(taken, c)
 		} else {
 			add(c.Stage, placed{c.Destination, false, func() kitspec.Span { return d.span(c.At, "") }})

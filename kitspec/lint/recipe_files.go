@@ -49,7 +49,7 @@ func checkOverlayHome(p *pass) {
 	}
 	for _, c := range d.Copies {
 		switch {
-		case !d.reachesImage(c.Stage):
+		case !c.Stage.InImage:
 		case isUnder(agentHome, c.Destination) && c.Destination != agentHome, d.Final.Workdir != shell.Unknown: // the directories may be there by now
 			return
 		case isUnder(c.Destination, agentHome):

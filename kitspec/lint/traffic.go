@@ -40,7 +40,7 @@ func (p *pass) traffic() []traffic {
 	if d := p.image.dockerfile; d != nil {
 		for _, run := range d.scripts {
 			builder := sandbox
-			if !d.reachesImage(run.stage) {
+			if !run.stage.InImage {
 				builder = fetch.NewSandbox(fetch.UnknownBase, nil)
 			}
 			follow(traffic{trace: run.Trace, span: run.span, run: run}, builder.Run(run.Trace))
