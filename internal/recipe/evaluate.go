@@ -46,7 +46,7 @@ func (e *evaluator) start(written *instructions.Stage) *Stage {
 		*s = *parent
 		s.parent, s.env, s.labels = parent, nil, nil
 	} else {
-		s.Root, s.Platform, s.Workdir, s.shell = s, e.expand(written.Platform, e.global).text, shell.Unknown, []string{"/bin/sh", "-c"}
+		s.Root, s.Platform, s.Workdir, s.shell = s, e.expandText(written.Platform, e.global), shell.Unknown, []string{"/bin/sh", "-c"}
 	}
 	s.Base, s.base, s.writtenBase, s.From, s.variables = base.text, base, written.BaseName, written.Location, s.variables.child()
 	return s
@@ -54,7 +54,7 @@ func (e *evaluator) start(written *instructions.Stage) *Stage {
 
 func (e *evaluator) follow(s *Stage, command instructions.Command) {
 	at := command.Location()
-	expand := func(word string) string { return e.expand(word, s.variables).text }
+	expand := func(word string) string { return e.expandText(word, s.variables) }
 	switch c := command.(type) {
 	case *instructions.ArgCommand:
 		e.declare(c, s.variables)

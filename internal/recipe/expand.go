@@ -29,45 +29,53 @@ func (l lookup) Get(name string) (string, bool) { return l(name) }
 
 func (lookup) Keys() []string { return nil }
 
-// operation matches the start of a reference whose result is not the variable's own text.
-var operation = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{([\pL\pN_]+)(?::?\+|[#%/])`) })
+// operand returns a variable for use in a word. A long one counts as unknown,
+// so that it is not copied for every reference.
+func (s *scope) operand(name string) value {
+	if v, _ := s.get(name); len(v.shown) <= maxValue && len(v.text) <= maxValue {
+		return v
+	}
+	return leftToBuilder
+}
 
+// expand is expandText for a value that may be shown.
 func (e *evaluator) expand(word string, variables *scope) value {
-	if !strings.ContainsAny(word, "$'\"\\`") {
-		return known(word)
+	text := e.expandText(word, variables)
+	if !strings.Contains(text, shell.Unknown) {
+		return known(text)
 	}
-	// A long value counts as unknown, so that it is not copied for every reference.
-	get := func(name string) value {
-		if v, _ := variables.get(name); len(v.shown) <= maxValue && len(v.text) <= maxValue {
-			return v
-		}
-		return leftToBuilder
-	}
-	isPending := false
 	shown, ok := e.substitute(word, func(name string) (string, bool) {
-		v := get(name)
-		isPending = isPending || v.isPending()
+		v := variables.operand(name)
 		return v.shown, v != leftToBuilder
 	})
 	if !ok {
-		return value{shell.Unknown, word}
+		shown = word
 	}
-	if !isPending {
-		return known(shown)
+	return value{text, shown}
+}
+
+// operation matches the start of a reference whose result is not the variable's own text.
+var operation = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^{}:#%/?+-]+(?::?\+|[#%/])`) })
+
+func (e *evaluator) expandText(word string, variables *scope) string {
+	if !strings.ContainsAny(word, "$'\"\\`") {
+		return word
 	}
 	// The lexer would trim or test Unknown as if it were text. ${0:-…} has it
 	// read the rest of such a reference and drop that: no Dockerfile sets $0.
-	word = operation().ReplaceAllStringFunc(word, func(start string) string {
-		if get(strings.TrimRight(start[len("${"):], ":+#%/")).isPending() {
-			return "${0:-"
-		}
-		return start
-	})
-	text, ok := e.substitute(word, func(name string) (string, bool) { return get(name).text, true })
-	if !ok {
-		text = shell.Unknown
+	if strings.Contains(word, "${") && operation().MatchString(word) {
+		word = operation().ReplaceAllStringFunc(word, func(start string) string {
+			if variables.operand(strings.TrimRight(start[len("${"):], ":+#%/")).isPending() {
+				return "${0:-"
+			}
+			return start
+		})
 	}
-	return value{text, shown}
+	text, ok := e.substitute(word, func(name string) (string, bool) { return variables.operand(name).text, true })
+	if !ok {
+		return shell.Unknown
+	}
+	return text
 }
 
 // substitute fails on a malformed word, and where the result could grow without bound.
