@@ -217,26 +217,40 @@ func TestRestoreReplacesOnlyAKitAndOnlyWhenAsked(t *testing.T) {
 	}
 }
 
+// FuzzExtract also takes its input as a name on each line, since a change to an archive's bytes seldom gets past its checksums.
 func FuzzExtract(f *testing.F) {
 	f.Add(must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(tarGzip(tar.Header{Name: "home/agent/a/b"})))))))
 	f.Add(zipOf(0o644, "spec.yaml", "files/home/a"))
-	zipped := must(gzip.NewWriterLevel(nil, gzip.NoCompression)) // a new one costs more than the rest of a run
-	f.Fuzz(func(t *testing.T, archive []byte) {
-		var layer bytes.Buffer
-		zipped.Reset(&layer)
-		must(zipped.Write(archive))
-		check(zipped.Close())
-		parent := t.TempDir()
-		check(os.Mkdir(filepath.Join(parent, "kit"), 0o755))
-		root := must(os.OpenRoot(filepath.Join(parent, "kit")))
-		defer root.Close()
-		_ = extractLayer(t.Context(), root, &layer)
-		_ = extractZip(t.Context(), root, bytes.NewReader(archive), int64(len(archive)))
-		check(fs.WalkDir(os.DirFS(parent), ".", func(name string, entry fs.DirEntry, err error) error {
-			if name != "." && !strings.HasPrefix(name+"/", "kit/") || entry.Type()&^fs.ModeDir != 0 {
+	f.Add([]byte("home/agent/a/b\nworkspace/c/\nworkspace/../d\nspec.yaml"))
+	// Made for each input, these would cost more than the rest of a run.
+	parent, zipped := f.TempDir(), must(gzip.NewWriterLevel(nil, gzip.NoCompression))
+	check(os.Mkdir(filepath.Join(parent, "kit"), 0o755))
+	root := must(os.OpenRoot(filepath.Join(parent, "kit")))
+	defer root.Close()
+	f.Fuzz(func(t *testing.T, input []byte) {
+		var asTar, asZip, layer bytes.Buffer
+		tarred, zipper := tar.NewWriter(&asTar), zip.NewWriter(&asZip)
+		for name := range strings.SplitSeq(string(input), "\n") { // a name that a format cannot hold is left out
+			_ = tarred.WriteHeader(&tar.Header{Name: name})
+			_, _ = zipper.CreateHeader(&zip.FileHeader{Name: name})
+		}
+		check(zipper.Close())
+		for _, archive := range [][]byte{input, asTar.Bytes(), asZip.Bytes()} {
+			zipped.Reset(&layer)
+			must(zipped.Write(archive))
+			check(zipped.Close())
+			_ = extractLayer(t.Context(), root, &layer)
+			_ = extractZip(t.Context(), root, bytes.NewReader(archive), int64(len(archive)))
+			layer.Reset()
+		}
+		check(filepath.WalkDir(parent, func(name string, entry fs.DirEntry, err error) error {
+			if name != parent && filepath.Dir(name) == parent && entry.Name() != "kit" || entry.Type()&^fs.ModeDir != 0 {
 				t.Errorf("wrote %s", entry)
 			}
 			return err
 		}))
+		for _, entry := range must(os.ReadDir(root.Name())) {
+			check(root.RemoveAll(entry.Name()))
+		}
 	})
 }

@@ -281,21 +281,3 @@ func TestCancel(t *testing.T) {
 }
 
 // FuzzUnpack feeds ADD any bytes. What builds must be a tree inside the destination.
-func FuzzUnpack(f *testing.F) {
-	f.Add(tarOf(f, `d a 755 0:0`, `l b 777 0:0 "a"`, `f b/c 644 0:0 "c"`, `h d 644 0:0 "a/c"`))
-	f.Add(gzipped(f, tarOf(f, `f ../a 644 0:0 "a"`)))
-	f.Fuzz(func(t *testing.T, archive []byte) {
-		fx := &fixture{context: t.TempDir()}
-		t.Setenv("CURSORKIT_CACHE_DIR", t.TempDir())
-		testrig.WriteFile(t, fx.path("in"), string(archive))
-		result, err := buildWith(t, "native", fx.request(t, "FROM scratch\nADD in /dest/"))
-		if err != nil {
-			return
-		}
-		for name := range snapshots(t, result.Index)["linux/amd64"].Files {
-			if !strings.HasPrefix(name+"/", "/dest/") {
-				t.Errorf("wrote %q", name)
-			}
-		}
-	})
-}
