@@ -61,16 +61,16 @@ func (b *blob) tree(ctx context.Context) (*node, error) {
 	if b.root != nil {
 		return b.root, nil
 	}
-	root, err := b.replay(b.store.load(b.digest))
+	root, err := b.replay(b.store.load(b.digest), maxLayerEntries)
 	if err != nil {
 		data, err := b.list(ctx)
 		if err != nil {
 			return nil, err
 		}
-		b.store.save(b.digest, data)
-		if root, err = b.replay(data); err != nil {
+		if root, err = b.replay(data, maxLayerEntries); err != nil {
 			return nil, err
 		}
+		b.store.save(b.digest, data)
 	}
 	b.root = root
 	return root, nil
@@ -130,15 +130,19 @@ func scanTar(ctx context.Context, body io.Reader, visit visitor) error {
 	return err
 }
 
-func (b *blob) replay(listing []byte) (*node, error) {
-	root, index := &node{}, 0
-	return root, readListing(listing, b.digest, func(rec record) {
-		b.apply(root, index, rec)
-		index++
+// replay counts the directories that a layer leaves unlisted too: one name can imply two thousand.
+func (b *blob) replay(listing []byte, maxNodes int) (*node, error) {
+	root, index, nodes := &node{}, 0, 0
+	return root, readListing(listing, b.digest, func(rec record) error {
+		b.apply(root, index, rec, &nodes)
+		if index++; nodes > maxNodes {
+			return fmt.Errorf("reading layer %s: %w", b.digest, errTooMany)
+		}
+		return nil
 	})
 }
 
-func (b *blob) apply(root *node, index int, rec record) {
+func (b *blob) apply(root *node, index int, rec record, nodes *int) {
 	dir, base := path.Split(rec.Name)
 	hidden, isWhiteout := strings.CutPrefix(base, ".wh.")
 	e := new(rec.Entry)
@@ -146,12 +150,12 @@ func (b *blob) apply(root *node, index int, rec record) {
 	case base == "" || e.Type == tar.TypeXGlobalHeader:
 		return
 	case hidden == ".wh..opq" && isWhiteout:
-		n := root.make(dir)
+		n := root.make(dir, nodes)
 		n.opaque, n.implied = true, true
 		return
 	case isWhiteout:
 		if hidden != "" {
-			root.make(dir + hidden).whiteout = true
+			root.make(dir+hidden, nodes).whiteout = true
 		}
 		return
 	case rec.Kept:
@@ -163,7 +167,7 @@ func (b *blob) apply(root *node, index int, rec record) {
 			e = n.entry
 		}
 	}
-	root.make(rec.Name).set(e)
+	root.make(rec.Name, nodes).set(e)
 }
 
 // blobFile is the content of a layer's index'th entry.

@@ -19,11 +19,7 @@ func (d *Draft) tree(context.Context) (*node, error) { return &d.root, nil }
 
 // Put sets the entry for name.
 func (d *Draft) Put(name string, e *Entry) {
-	n := d.root.make(name)
-	if n.entry == nil {
-		d.size++
-	}
-	n.set(e)
+	d.root.make(name, &d.size).set(e)
 }
 
 // Link declares that e is to be put under more than one name.
@@ -45,7 +41,7 @@ func (d *Draft) Get(name string) *Entry {
 	return nil
 }
 
-// Len returns the number of names put.
+// Len returns the number of names put, with their parents.
 func (d *Draft) Len() int { return d.size }
 
 // All yields the entries in name order, each directory before what it holds.

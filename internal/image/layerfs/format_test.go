@@ -28,8 +28,21 @@ func TestVersion2Opens(t *testing.T) {
 		{Name: "/dev/null", Entry: Entry{Type: tar.TypeChar, Major: 1, Minor: 3}},
 	}
 	var got []record
-	err := readListing(store.load(digest), digest, func(rec record) { got = append(got, rec) })
+	err := readListing(store.load(digest), digest, func(rec record) error {
+		got = append(got, rec)
+		return nil
+	})
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Error(err, diff)
+	}
+}
+
+func TestUnlistedDirectoriesCount(t *testing.T) {
+	b, listing := &blob{}, NewListing()
+	added := listing.Add(&tar.Header{Name: "a/b/c/d"}, nil)
+	data, err := listing.finish(b.digest)
+	_, atLimit := b.replay(data, 4)
+	if _, past := b.replay(data, 3); errors.Join(added, err, atLimit) != nil || !errors.Is(past, errTooMany) {
+		t.Error(added, err, atLimit, past)
 	}
 }

@@ -23,6 +23,8 @@ const (
 	maxKeptBytes    = 256 << 10
 )
 
+var errTooMany = errors.New("it has more than the limit of 5,000,000 entries")
+
 // record is one tar header of a layer. A listing is all of them, in order.
 type record struct {
 	Name  string
@@ -69,7 +71,7 @@ func NewListing() *Listing {
 // Add lists the next entry. It reads as much of content as it needs, which is usually none.
 func (l *Listing) Add(h *tar.Header, content io.Reader) (err error) {
 	if l.count++; l.count > maxLayerEntries {
-		return errors.New("it has more than the limit of 5,000,000 entries")
+		return errTooMany
 	}
 	if max(len(h.Name), len(h.Linkname)) > maxNameBytes {
 		return fmt.Errorf("it has a name longer than %d bytes", maxNameBytes)
@@ -101,7 +103,7 @@ func (l *Listing) finish(digest v1.Hash) ([]byte, error) {
 }
 
 // readListing visits each record. Only at the end is it known whether they were sound.
-func readListing(data []byte, digest v1.Hash, visit func(record)) error {
+func readListing(data []byte, digest v1.Hash, visit func(record) error) error {
 	zipped, err := gzip.NewReader(bytes.NewReader(data))
 	if err != nil {
 		return err
@@ -118,7 +120,9 @@ func readListing(data []byte, digest v1.Hash, visit func(record)) error {
 		}
 		complete = b.Digest == digest.String()
 		for _, rec := range b.Records {
-			visit(rec)
+			if err := visit(rec); err != nil {
+				return err
+			}
 		}
 	}
 }

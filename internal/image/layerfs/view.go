@@ -33,8 +33,8 @@ func parts(name string) iter.Seq[string] {
 	return strings.FieldsFuncSeq(name, func(r rune) bool { return r == '/' })
 }
 
-// make returns the node for name, adding it and its parents as needed.
-func (n *node) make(name string) *node {
+// make returns the node for name, adding it and its parents as needed. It counts those in *added.
+func (n *node) make(name string, added *int) *node {
 	for part := range parts(name) {
 		n.implied = true
 		child := n.children[part]
@@ -44,6 +44,7 @@ func (n *node) make(name string) *node {
 			}
 			child = &node{}
 			n.children[part] = child
+			*added++
 		}
 		n = child
 	}
