@@ -200,13 +200,35 @@ func TestUnreadableRecord(t *testing.T) {
 	}
 }
 
+// FuzzUnpack takes a listing, with a type flag, a name and a target on each line.
+// Changing the bytes of a tarball would seldom get past its checksums.
 func FuzzUnpack(f *testing.F) {
-	f.Add(tarball(link("top/a", "."), link("top/b", "a/.."), tar.Header{Name: "top/b/x", Size: 3}))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		dir := t.TempDir()
-		_ = unpack(t.Context(), bytes.NewReader(data), filepath.Join(dir, "new"), limits{1 << 20, 100})
-		if entries, _ := os.ReadDir(dir); len(entries) > 1 {
-			t.Errorf("it wrote outside: %v", entries)
+	f.Add("2 t/a .\n2 t/b a/..\n0 t/b/x")
+	f.Add("5 t/d\n2 t/d/a ..\n1 t/b t/d/a")
+	zipped, _ := gzip.NewWriterLevel(nil, gzip.NoCompression)
+	parent := f.TempDir()
+	f.Fuzz(func(t *testing.T, listing string) {
+		var data bytes.Buffer
+		zipped.Reset(&data)
+		archive := tar.NewWriter(zipped)
+		for line := range strings.Lines(listing) {
+			if fields := append(strings.Fields(line), ""); len(fields) > 2 {
+				_ = archive.WriteHeader(&tar.Header{Typeflag: fields[0][0], Name: fields[1], Linkname: fields[2]})
+			}
 		}
+		_, _ = archive.Close(), zipped.Close()
+		dir := filepath.Join(parent, "new")
+		defer func() { _ = os.RemoveAll(dir) }()
+		refused := unpack(t.Context(), &data, dir, limits{1 << 20, 10})
+		if entries, _ := os.ReadDir(parent); len(entries) > 1 {
+			t.Fatalf("it wrote outside: %v", entries)
+		}
+		top, _ := filepath.EvalSymlinks(dir)
+		_ = filepath.WalkDir(dir, func(path string, _ os.DirEntry, _ error) error {
+			if target, err := filepath.EvalSymlinks(path); refused == nil && err == nil && !strings.HasPrefix(target, top) {
+				t.Errorf("%s leads to %s", path, target)
+			}
+			return nil
+		})
 	})
 }

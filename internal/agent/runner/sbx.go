@@ -67,10 +67,16 @@ func findSbx(ctx context.Context, a agent, opts Options) (*sbx, error) {
 	return s, context.Cause(ctx)
 }
 
+// versionPatterns puts the client's first, since the server's may be printed before it.
+var versionPatterns = sync.OnceValue(func() []*regexp.Regexp {
+	const number = `(\d{1,4})\.(\d{1,4})`
+	return []*regexp.Regexp{regexp.MustCompile(`(?i)client version[^\n]*?` + number), regexp.MustCompile(`(?i)version\D*` + number)}
+})
+
 // parseMinor reads the output of "sbx version". Versions from 1.0 on count as very new.
 func parseMinor(output string) int {
-	for _, label := range []string{`client version[^\n]*?`, `version\D*`} {
-		if m := regexp.MustCompile(`(?i)` + label + `(\d{1,4})\.(\d{1,4})`).FindStringSubmatch(output); m != nil {
+	for _, pattern := range versionPatterns() {
+		if m := pattern.FindStringSubmatch(output); m != nil {
 			major, _ := strconv.Atoi(m[1])
 			minor, _ := strconv.Atoi(m[2])
 			return major*10_000 + minor
