@@ -112,7 +112,7 @@ func loopPlace(c *cli.Context) (runner.Options, error) {
 
 func loopOptions(c *cli.Context, place runner.Options, operands, passed []string) (loop.Options, error) {
 	opts := loop.Options{
-		Runner: place, Agent: place.Agent, Args: passed, Verify: c.String("verify"),
+		Runner: place, Args: passed, Verify: c.String("verify"),
 		MaxIterations: c.Int("max-iterations"), MaxStalls: c.Int("max-stalls"), Timeout: timeOf(c, "iteration-timeout"),
 		VerifyTimeout: timeOf(c, "verify-timeout"), MaxOutage: timeOf(c, "max-outage"), RetryWait: timeOf(c, "retry-wait"),
 	}

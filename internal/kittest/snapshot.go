@@ -31,7 +31,7 @@ func ignoredPaths(kit *kitspec.Kit, extra []string) ([]string, error) {
 	}
 	for _, pattern := range extra {
 		if _, err := patternmatcher.New([]string{pattern}); err != nil {
-			return nil, fmt.Errorf("--ignore %q: %w", pattern, err)
+			return nil, fmt.Errorf("--ignore %q: %w; write a path or a pattern, as in .dockerignore", pattern, err)
 		}
 	}
 	patterns = append(patterns, extra...)

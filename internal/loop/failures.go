@@ -19,9 +19,9 @@ func (l *loop) fatal(failure *agent.Failure) *stop {
 	switch failure.Kind {
 	case agent.NotLoggedIn, agent.BadKey:
 		if l.Runner.Place == runner.Sbx {
-			return &stop{SignIn, failure.Error() + "\n\"cursorkit loop --login --agent " + l.Agent + "\" opens the sandbox to sign in."}
+			return &stop{SignIn, failure.Error() + "\n\"cursorkit loop --login --agent " + l.agent + "\" opens the sandbox to sign in."}
 		} else if failure.Cure == "" {
-			return &stop{SignIn, failure.Message + "\nRun " + l.Agent + " by hand to sign in."}
+			return &stop{SignIn, failure.Message + "\nRun " + l.agent + " by hand to sign in."}
 		}
 		return &stop{SignIn, failure.Error()}
 	case agent.BadModel, agent.Quota:

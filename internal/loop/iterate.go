@@ -38,7 +38,7 @@ func (l *loop) attempt(ctx context.Context, prompt string, h *history) *stop {
 	l.spent++
 	l.status.Iteration = l.spent
 	l.tell("iteration %d of %d: %d of %s passing", l.spent, l.MaxIterations, l.status.Passing, words.Count(len(l.tasks), "task"))
-	l.show("starting " + l.Agent)
+	l.show("starting " + l.agent)
 
 	started, head, tasks := time.Now(), l.head, l.tasks
 	outcome, err := l.turn(ctx, prompt, h)

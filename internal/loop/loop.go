@@ -21,8 +21,7 @@ const grace = 5 * time.Second
 
 // Options describe a loop. A limit of zero is none, but for MaxIterations and MaxOutage.
 type Options struct {
-	Runner runner.Options // its Workspace is the project
-	Agent  string         // one of runner.Agents
+	Runner runner.Options // its Workspace is the project, and it must name the Agent
 	Args   []string       // passed to the agent
 	Verify string         // a shell command that must succeed for COMPLETE to count
 
@@ -62,6 +61,7 @@ func stopFor(ctx context.Context, err error) *stop {
 
 type loop struct {
 	Options
+	agent         string
 	project       *project
 	runner, shell runner.Runner
 	shellFlag     string
@@ -80,9 +80,9 @@ type loop struct {
 
 // Run runs a loop to its end. When it returns, nothing that it started is left running.
 func Run(ctx context.Context, opts Options) Summary {
-	opts.Runner.Agent, opts.Runner.Notify = opts.Agent, opts.Notify
+	opts.Runner.Notify = opts.Notify
 	masker := agent.NewMasker(append(os.Environ(), keyVariables(opts.Args)...))
-	l := &loop{Options: opts, masker: masker, status: Status{Started: time.Now(), MaxIterations: opts.MaxIterations}}
+	l := &loop{Options: opts, agent: opts.Runner.Agent, masker: masker, status: Status{Started: time.Now(), MaxIterations: opts.MaxIterations}}
 	var err error
 	if l.project, err = openProject(opts.Runner.Workspace); err != nil {
 		return l.summarize(ctx, stopFor(ctx, err))

@@ -13,7 +13,7 @@ import (
 
 // checkSignIn asks an agent that has a command for it. The others fail in their first turn.
 func (l *loop) checkSignIn(ctx context.Context) *stop {
-	switch l.Agent {
+	switch l.agent {
 	case "claude":
 		// A release without the command refuses --json, where it would take the words for a prompt.
 		ownSettings := slices.ContainsFunc(l.Args, func(arg string) bool { return strings.HasPrefix(arg, "--settings") })
@@ -34,9 +34,9 @@ func (l *loop) askStatus(ctx context.Context, args []string, signedOut string, f
 		return stopFor(ctx, err)
 	case !regexp.MustCompile(signedOut).MatchString(outcome.LastMessage + "\n" + outcome.Diagnostics):
 	case final:
-		return l.fatal(&agent.Failure{Kind: agent.NotLoggedIn, Message: l.Agent + " is not signed in"})
+		return l.fatal(&agent.Failure{Kind: agent.NotLoggedIn, Message: l.agent + " is not signed in"})
 	default:
-		l.tell("%s has no stored sign-in; going on, in case it has a key or another provider", l.Agent)
+		l.tell("%s has no stored sign-in; going on, in case it has a key or another provider", l.agent)
 	}
 	return nil
 }
@@ -54,9 +54,9 @@ func (w withArgs) Run(ctx context.Context, in runner.Invocation) (int, error) {
 
 // awaitSignIn checks Cursor's sign-in, for as long as an outage keeps it from being checked.
 func (l *loop) awaitSignIn(ctx context.Context) *stop {
-	for l.Agent == DefaultAgent {
+	for l.agent == DefaultAgent {
 		l.show("checking the sign-in")
-		checker := &keepError{Runner: l.runner, keyArgs: keyArgs(l.Args)}
+		checker := &signInRunner{Runner: l.runner, keyArgs: keyArgs(l.Args)}
 		failure := agent.CheckSignIn(ctx, checker)
 		switch end := l.fatal(failure); {
 		case ctx.Err() != nil, checker.err != nil && failure != nil && failure.Kind == agent.Other:
@@ -74,17 +74,17 @@ func (l *loop) awaitSignIn(ctx context.Context) *stop {
 	return nil
 }
 
-// keepError runs the sign-in check with the user's credentials, and keeps the error that says why it could not be run.
-type keepError struct {
+// A signInRunner runs the sign-in check with the user's credentials, and keeps the error that says why it could not be run.
+type signInRunner struct {
 	agent.Runner
 	keyArgs []string
 	err     error
 }
 
-func (k *keepError) Run(ctx context.Context, in runner.Invocation) (code int, _ error) {
-	in.Args = append(in.Args, k.keyArgs...)
-	code, k.err = k.Runner.Run(ctx, in)
-	return code, k.err
+func (r *signInRunner) Run(ctx context.Context, in runner.Invocation) (code int, _ error) {
+	in.Args = append(in.Args, r.keyArgs...)
+	code, r.err = r.Runner.Run(ctx, in)
+	return code, r.err
 }
 
 func keyArgs(args []string) (kept []string) {

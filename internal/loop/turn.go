@@ -40,15 +40,15 @@ func asText() []string { return []string{"--output-format", "text"} }
 
 // turn runs the agent once.
 func (l *loop) turn(ctx context.Context, prompt string, h *history) (agent.Outcome, error) {
-	args := commandLine(l.Agent, l.Runner.Place, l.Args)
-	readAs, plain := args, l.Agent != DefaultAgent && l.Agent != "claude"
+	args := commandLine(l.agent, l.Runner.Place, l.Args)
+	readAs, plain := args, l.agent != DefaultAgent && l.agent != "claude"
 	if plain {
 		readAs = asText()
 	}
 	var claudeTokens agent.Usage
 	var last agent.Event
 	outcome, err := agent.Run(ctx, recorder{l.runner, args, l.masker, h, func(piece string) {
-		if l.Agent != "claude" {
+		if l.agent != "claude" {
 			return
 		}
 		if usage, found := claudeUsage(piece); found {
@@ -73,14 +73,14 @@ func (l *loop) turn(ctx context.Context, prompt string, h *history) (agent.Outco
 func (l *loop) diagnose(outcome agent.Outcome, last agent.Event) *agent.Failure {
 	silent := strings.TrimSpace(outcome.LastMessage) == ""
 	switch {
-	case outcome.OK && (!silent || l.Agent == DefaultAgent):
+	case outcome.OK && (!silent || l.agent == DefaultAgent):
 		return nil
 	case !outcome.OK && outcome.Failure.Kind == agent.Timeout:
 		if last.Type != agent.EventNotice {
 			return nil
 		}
 		// Cursor may hang after a refusal, which the next iteration would only repeat.
-		if known := agent.Classify(outcome.Diagnostics); l.Agent == DefaultAgent && l.fatal(known) != nil {
+		if known := agent.Classify(outcome.Diagnostics); l.agent == DefaultAgent && l.fatal(known) != nil {
 			return known
 		}
 		// An agent that was still trying to reconnect has not used its time.
@@ -88,16 +88,16 @@ func (l *loop) diagnose(outcome agent.Outcome, last agent.Event) *agent.Failure 
 			return known
 		}
 		return nil
-	case l.Agent == DefaultAgent:
+	case l.agent == DefaultAgent:
 		return nil
 	}
-	if known := classify(l.Agent, outcome.Diagnostics); known != nil {
+	if known := classify(l.agent, outcome.Diagnostics); known != nil {
 		return known
 	}
 	// Some say why they failed in the model's place, in one line.
-	ownWords := l.Agent != "claude" || last.Type == agent.EventResult && last.Result.Text == outcome.LastMessage
+	ownWords := l.agent != "claude" || last.Type == agent.EventResult && last.Result.Text == outcome.LastMessage
 	if lines := lastLines(outcome.LastMessage, 2); ownWords && len(lines) == 1 {
-		return classify(l.Agent, lines[0])
+		return classify(l.agent, lines[0])
 	}
 	return nil
 }

@@ -23,15 +23,15 @@ type hold struct {
 func holdDir(path string) (*hold, error) {
 	made := false
 	for range 2000 {
-		made = os.Mkdir(path, 0o755|fs.ModeSticky) == nil || made
+		refusal := os.Mkdir(path, 0o755|fs.ModeSticky)
+		made = made || refusal == nil
 		dir, err := os.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
 		if errors.Is(err, fs.ErrNotExist) {
-			// Either another run has just removed it, or it cannot be made.
-			if err := os.Mkdir(path, 0o755|fs.ModeSticky); err == nil || errors.Is(err, fs.ErrExist) {
-				made = made || err == nil
-				continue
-			} else if !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EROFS) {
-				return nil, words.Cannot("make a placeholder to protect", path, err)
+			if refusal == nil || errors.Is(refusal, fs.ErrExist) {
+				continue // another run has just removed it
+			}
+			if !errors.Is(refusal, fs.ErrPermission) && !errors.Is(refusal, syscall.EROFS) {
+				return nil, words.Cannot("make a placeholder to protect", path, refusal)
 			}
 		}
 		if err != nil {
