@@ -109,10 +109,10 @@ func (r *Result) Count(status Status) (n int) {
 // Run tests a kit. A kit's faults are in the result; an error means that the test could not be run.
 func Run(ctx context.Context, opts Options) (*Result, error) {
 	kits, err := open(ctx, opts.Loader, opts.Kit, opts.With)
-	defer kits.Close()
 	if err != nil {
 		return nil, err
 	}
+	defer kits.Close()
 	kit, err := compose(kits)
 	if err != nil {
 		return nil, err

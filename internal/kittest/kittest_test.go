@@ -78,6 +78,13 @@ func TestMixinAloneGetsATemplate(t *testing.T) {
 	}
 }
 
+func TestAVariableWithANULIsRefused(t *testing.T) {
+	_, err := compose(kitcheck.Companions{{Kit: mixin(t, `environment: {variables: {A: "x\0y"}}`)}})
+	if err == nil || !strings.Contains(err.Error(), "spec.yaml:4") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestLoopbackIsTheContainersUnlessAllowed(t *testing.T) {
 	for entry, proxied := range map[string]bool{"a.test": false, "**": false, "localhost:80": true, "127.0.0.1:8000": true, "[::1]:80": true} {
 		env := environment(mixin(t, `permissions: {network: {allow: ["`+entry+`"]}}`), "/w", "")

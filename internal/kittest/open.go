@@ -4,22 +4,27 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/kitcheck"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
 // open opens the kit and its companions, each with the arguments of its own tck.yaml.
-// The caller closes them, even with an error.
-func open(ctx context.Context, loader *kitcheck.Loader, ref string, with []string) (kitcheck.Companions, error) {
+func open(ctx context.Context, loader *kitcheck.Loader, ref string, with []string) (_ kitcheck.Companions, err error) {
 	first, err := loader.Open(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
 	kits := kitcheck.Companions{first}
+	defer func() {
+		if err != nil {
+			kits.Close()
+		}
+	}()
 	others, err := loader.OpenCompanions(ctx, with)
 	if err != nil {
-		return kits, err
+		return nil, err
 	}
 	for _, other := range others {
 		if other.Is(first) {
@@ -29,21 +34,21 @@ func open(ctx context.Context, loader *kitcheck.Loader, ref string, with []strin
 		}
 	}
 	if err := loader.CheckArgsTaken(); err != nil {
-		return kits, err
+		return nil, err
 	}
 	for i, k := range kits {
 		if k.Kit.V3 != nil {
-			return kits, fmt.Errorf(`%s is a v3 kit, and test runs only v1 and v2 kits; check it with "cursorkit lint", and run it with sbx`, k.Kit.Path)
+			return nil, fmt.Errorf(`%s is a v3 kit, and test runs only v1 and v2 kits; check it with "cursorkit lint", and run it with sbx`, k.Kit.Path)
 		}
 		if k.Kit.Err() != nil {
 			continue // composing reports it
 		}
 		args, err := kitArgs(k.Source.FS, k.Kit, loader.Args)
 		if err != nil {
-			return kits, fmt.Errorf("%s: %w", k.Source.Label, err)
+			return nil, fmt.Errorf("%s: %w", k.Source.Label, err)
 		}
 		if kits[i].Kit, err = kitcheck.Load(k.Source, args); err != nil {
-			return kits, err
+			return nil, err
 		}
 	}
 	return kits, nil
@@ -61,6 +66,11 @@ func compose(kits kitcheck.Companions) (*kitspec.Kit, error) {
 	}
 	if err := kit.Err(); err != nil {
 		return nil, fmt.Errorf("sbx would not create this sandbox:\n%w", err)
+	}
+	for _, v := range kit.Environment.Variables {
+		if strings.ContainsRune(v.Value, 0) {
+			return nil, fmt.Errorf("%s: the variable %s holds a NUL, which no process can be given; remove it", v.Span(), v.Name)
+		}
 	}
 	return kit, nil
 }
