@@ -16,6 +16,19 @@ type Credential struct {
 	OAuth  *OAuth
 }
 
+// Hosts returns every host that the credential names: those of its key, then those of its sign-in.
+func (c Credential) Hosts() (hosts []Text) {
+	if c.APIKey != nil {
+		for _, rule := range c.APIKey.Inject {
+			hosts = append(hosts, rule.Domain)
+		}
+	}
+	if c.OAuth != nil {
+		hosts = append(hosts, c.OAuth.Hosts()...)
+	}
+	return hosts
+}
+
 // APIKey signs in with a key stored on the host.
 type APIKey struct {
 	Loc

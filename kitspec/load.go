@@ -13,7 +13,6 @@ import (
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
-	"github.com/cursorkit/cursorkit/schema"
 )
 
 // ErrNoSpec reports a directory that is not a kit.
@@ -21,12 +20,6 @@ var ErrNoSpec = errors.New("no spec.yaml, spec.yml or v3 descriptor")
 
 // ErrManyDescriptors reports a directory with no spec.yaml and more than one v3 kit.
 var ErrManyDescriptors = errors.New("several v3 descriptors")
-
-var (
-	schemaV1 = shape.Lazy(schema.KitV1)
-	schemaV2 = shape.Lazy(schema.KitV2)
-	schemaV3 = shape.Lazy(schema.KitV3)
-)
 
 // Options adjusts [Load]. The zero value is fine.
 type Options struct {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/grammar"
 	"github.com/cursorkit/cursorkit/internal/shape"
 	"github.com/cursorkit/cursorkit/internal/words"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
@@ -109,7 +110,7 @@ func (s spelling) place(n *yamltext.Node) Span {
 
 // readV1 checks a v1 kit and adds its fields to the model.
 func (k *Kit) readV1() {
-	faults := schemaV1().Check(k.node())
+	faults := grammar.SchemaV1().Check(k.node())
 	for i, fault := range faults {
 		if fault.Kind == shape.UnknownKey && slices.Contains([]string{"args", "agentInstructions", "permissions", "ports", "setup"}, fault.Node.Path()) {
 			faults[i].Help = `It is a field of v2. Set schemaVersion to "2", and run cursorkit migrate to rewrite the rest.`
@@ -139,7 +140,7 @@ func (k *Kit) readV1() {
 // readV2 checks a v2 kit. One that has old spellings is refused, and is still
 // read as its author meant it, so that the rest of it can be judged.
 func (k *Kit) readV2() {
-	faults := schemaV2().Check(k.node())
+	faults := grammar.SchemaV2().Check(k.node())
 	if k.Kind.Value == KindMixin && k.Extends.Value != "" {
 		k.refuse(CodeOldSpelling, k.Extends.Key(), migrateHelp, "a mixin cannot use extends: write requires.agent")
 	}
@@ -156,7 +157,7 @@ func (k *Kit) readV2() {
 		return
 	}
 	// What is inside an old block is still held to the grammar that it came from.
-	k.refuseFaults(slices.DeleteFunc(schemaV1().Check(k.node()), func(f shape.Fault) bool {
+	k.refuseFaults(slices.DeleteFunc(grammar.SchemaV1().Check(k.node()), func(f shape.Fault) bool {
 		if _, isOld := old[f.Node]; isOld && (f.Kind == shape.UnknownKey || !old[f.Node]) {
 			return true
 		}

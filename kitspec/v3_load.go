@@ -22,7 +22,7 @@ const (
 func (k *Kit) loadV3(fsys fs.FS, name string, opts Options) {
 	k.Args = decodeArgs(k.get("args"))
 	k.expandV3(k.resolveArgs(opts.Args))
-	k.refuseV3Faults(schemaV3().Check(k.node()))
+	k.refuseV3Faults(grammar.SchemaV3().Check(k.node()))
 	blocks := k.decodeV3()
 	k.checkDescriptorSize()
 	k.checkV3Args()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cursorkit/cursorkit/internal/kitcheck"
 	"github.com/cursorkit/cursorkit/internal/migrate"
+	"github.com/cursorkit/cursorkit/internal/registry"
 	"github.com/cursorkit/cursorkit/internal/report"
 	"github.com/cursorkit/cursorkit/internal/secret"
 	"github.com/cursorkit/cursorkit/internal/source"
@@ -82,7 +83,7 @@ func migrateKits(c *cli.Context) error {
 	opts := kitcheck.MigrateOptions{ToV3: c.String("to") == "3", Preview: c.Bool("diff"), Force: c.Bool("force"), AllowInjectHosts: c.Bool("allow-inject-hosts")}
 	var failure error
 	for _, ref := range c.Args().Slice() {
-		m := migrated{Reference: source.Redact(ref), Notes: []migrationNote{}}
+		m := migrated{Reference: registry.Redact(ref), Notes: []migrationNote{}}
 		err := loader.With(c.Context, ref, func(src *source.Source, kit *kitspec.Kit) error { return m.run(src, kit, opts) })
 		if c.Err() != nil {
 			return c.Err()

@@ -128,7 +128,7 @@ func publish(c *cli.Context) error {
 		case c.Err() != nil:
 			return err
 		default:
-			unread = append(unread, release.Outcome{Kit: source.Redact(ref), Error: err.Error()})
+			unread = append(unread, release.Outcome{Kit: registry.Redact(ref), Error: err.Error()})
 		}
 	}
 	if hubNamespace(to) != "" {

@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cursorkit/cursorkit/internal/kitcheck"
+	"github.com/cursorkit/cursorkit/internal/registry"
 	"github.com/cursorkit/cursorkit/internal/report"
 	"github.com/cursorkit/cursorkit/internal/source"
 	"github.com/cursorkit/cursorkit/kitspec"
@@ -69,7 +70,7 @@ func validate(c *cli.Context) error {
 }
 
 func judge(c *cli.Context, loader *kitcheck.Loader, ref string) verdict {
-	v := verdict{Reference: source.Redact(ref), Warnings: []string{}}
+	v := verdict{Reference: registry.Redact(ref), Warnings: []string{}}
 	err := loader.With(c.Context, ref, func(src *source.Source, kit *kitspec.Kit) error {
 		v.Kind, v.problems = src.Kind, kit.Problems
 		return kit.Err()

@@ -61,7 +61,7 @@ func (c *converter) isUsedAtInstall(credential kitspec.Credential) bool {
 	if key := credential.APIKey; key != nil && slices.ContainsFunc(c.installHooks(), func(h *hook) bool { return slices.Contains(h.env, key.Name.Value) }) {
 		return true
 	}
-	return slices.ContainsFunc(hostsOf(credential), func(host kitspec.Text) bool {
+	return slices.ContainsFunc(credential.Hosts(), func(host kitspec.Text) bool {
 		pattern, err := netpolicy.Parse(host.Value)
 		return err == nil && c.isContacted(pattern)
 	})
@@ -98,7 +98,7 @@ func (c *converter) installEntries(runtime []entry, atInstall []bool) (install [
 		if !atInstall[i] {
 			continue
 		}
-		for _, host := range hostsOf(credential) {
+		for _, host := range credential.Hosts() {
 			named[c.hostAsWritten(host)] = true
 			if pattern, err := grammar.CredentialHost(host.Value); err == nil {
 				patterns = append(patterns, pattern)

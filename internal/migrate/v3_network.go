@@ -200,13 +200,3 @@ func (c *converter) literalEntry(domain kitspec.Text, allow []entry) entry {
 	pattern, _ := netpolicy.Parse(text)
 	return entry{text: text, pattern: pattern}
 }
-
-func hostsOf(credential kitspec.Credential) (hosts []kitspec.Text) {
-	for _, rule := range injects(credential) {
-		hosts = append(hosts, rule.Domain)
-	}
-	if credential.OAuth != nil {
-		hosts = append(hosts, credential.OAuth.Hosts()...)
-	}
-	return hosts
-}

@@ -178,7 +178,7 @@ credentials:
 		after := loadConversion(t, c)
 		var injected []string
 		for _, credential := range after.Credentials {
-			injected = append(injected, kitspec.Values(hostsOf(credential))...)
+			injected = append(injected, kitspec.Values(credential.Hosts())...)
 		}
 		if got := [2]string{strings.Join(kitspec.Values(after.Network.Allow), " "), strings.Join(injected, " ")}; got != want || (len(c.Review) == 0) != allow {
 			t.Errorf("allow=%v: got %q, want %q\n%s", allow, got, want, showConversion(c))

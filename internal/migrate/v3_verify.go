@@ -75,7 +75,7 @@ func essenceOf(k *kitspec.Kit) essence {
 			e.Keys = append(e.Keys, credential.APIKey)
 		}
 		if !isEmpty(credential) {
-			e.CredentialHosts = append(e.CredentialHosts, kitspec.Values(hostsOf(credential)))
+			e.CredentialHosts = append(e.CredentialHosts, kitspec.Values(credential.Hosts()))
 		}
 	}
 	return e

@@ -6,6 +6,7 @@ package shape
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -48,6 +49,19 @@ func (s *Schema) Check(root *yamltext.Node) []Fault {
 		atAnchor[fault.Range] = atAnchor[fault.Range] || !fault.Node.Aliased
 	}
 	return slices.DeleteFunc(e.faults, func(fault Fault) bool { return fault.Node.Aliased && atAnchor[fault.Range] })
+}
+
+// Fields returns the names that the mapping at a path of keys declares, and whether it takes any other.
+func (s *Schema) Fields(path []string) (names []string, open bool) {
+	at := resolve(s.root)
+	for _, key := range path {
+		at, _ = property(at, key)
+	}
+	if at == nil {
+		return nil, false
+	}
+	_, open = at.AdditionalProperties.(*jsonschema.Schema)
+	return slices.Sorted(maps.Keys(at.Properties)), open
 }
 
 // jsonValue is a decoded JSON value, the only input the validator takes.

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
 
@@ -112,18 +111,10 @@ func search(dir, identity string, twins bool, found func(kit, identity string)) 
 	return nil
 }
 
-// listed is a directory that need not be read again, less the files that are too large to be a kit's.
+// listed is a directory that need not be read again.
 type listed struct {
 	fs.FS
 	entries []fs.DirEntry
-}
-
-func (l listed) Stat(name string) (fs.FileInfo, error) {
-	info, err := fs.Stat(l.FS, name)
-	if err == nil && info.Mode().IsRegular() && info.Size() > textfile.MaxSize {
-		return nil, textfile.ErrTooLarge
-	}
-	return info, err
 }
 
 func (l listed) ReadDir(name string) ([]fs.DirEntry, error) {

@@ -34,7 +34,7 @@ func parseGitRef(ref string) (gitRef, error) {
 		// The reference is not echoed: it may hold a token.
 		return gitRef{}, errors.New("a git reference is git+https://HOST/REPO.git#ref=REVISION&dir=DIR, or the same with git+ssh or git+file")
 	}
-	g := gitRef{url: u, label: strings.TrimSuffix(Redact(ref), "#")}
+	g := gitRef{url: u, label: strings.TrimSuffix(registry.Redact(ref), "#")}
 	// ssh would take it for part of the user's name, and print it.
 	if _, hasPassword := u.User.Password(); hasPassword && u.Scheme == "ssh" {
 		return gitRef{}, fmt.Errorf("%s: an SSH URL cannot hold a password; use a key, or git+https", g.label)
@@ -166,7 +166,7 @@ func git(ctx context.Context, dir string, args ...string) (string, error) {
 	case err != nil:
 		message := strings.Fields(stderr.String())
 		for i, word := range message {
-			message[i] = Redact(word)
+			message[i] = registry.Redact(word)
 		}
 		return "", fmt.Errorf("git: %s", cmp.Or(strings.Join(message, " "), err.Error()))
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/registry"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/kitspec"
 )
@@ -95,7 +96,7 @@ func relative(base, path string) string {
 func (h *History) Origin(ctx context.Context) string {
 	url, _ := git(ctx, h.root, "config", "--get", "remote.origin.url")
 	if strings.Contains(url, "://") && !strings.HasPrefix(url, "file:") {
-		return Redact(url)
+		return registry.Redact(url)
 	}
 	// user@host:path is SSH; anything else is a place on this machine.
 	if _, address, ok := strings.Cut(url, "@"); ok && strings.Contains(address, ":") {

@@ -92,9 +92,9 @@ func locate(ref string) (string, fs.FileInfo, error) {
 	case looksLikeRegistry(ref):
 		return "", nil, nil
 	case errors.Is(err, fs.ErrNotExist):
-		return "", nil, fmt.Errorf("%s: no such file or directory; check the path, or for a published kit write REGISTRY/REPOSITORY:TAG", Redact(ref))
+		return "", nil, fmt.Errorf("%s: no such file or directory; check the path, or for a published kit write REGISTRY/REPOSITORY:TAG", registry.Redact(ref))
 	}
-	return "", nil, fmt.Errorf("%s: %w", Redact(ref), errors.Unwrap(err))
+	return "", nil, fmt.Errorf("%s: %w", registry.Redact(ref), errors.Unwrap(err))
 }
 
 // looksLikeRegistry asks for a host, tag or digest, so that a mistyped path is

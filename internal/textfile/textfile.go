@@ -53,6 +53,9 @@ func Read(fsys fs.FS, name string) ([]byte, error) {
 	if !info.Mode().IsRegular() {
 		return nil, &fs.PathError{Op: "read", Path: name, Err: errNotRegular}
 	}
+	if info.Size() > MaxSize {
+		return nil, ErrTooLarge
+	}
 	f, err := fsys.Open(name)
 	if err != nil {
 		return nil, err
@@ -76,7 +79,7 @@ func ReadNamed(path string) (data []byte, err error) {
 func ReadAll(r io.Reader) ([]byte, error) { return readSized(r, 0) }
 
 func readSized(r io.Reader, expected int64) ([]byte, error) {
-	buf := bytes.NewBuffer(make([]byte, 0, min(max(expected, 0), MaxSize)+bytes.MinRead))
+	buf := bytes.NewBuffer(make([]byte, 0, max(expected, 0)+bytes.MinRead))
 	if _, err := buf.ReadFrom(io.LimitReader(r, MaxSize+1)); err != nil {
 		return nil, err
 	}

@@ -43,12 +43,3 @@ func oauthHosts(c kitspec.Credential) []kitspec.Text {
 	}
 	return c.OAuth.Hosts()
 }
-
-// routedHosts returns every host that the credential names.
-func routedHosts(c kitspec.Credential) []kitspec.Text {
-	hosts := oauthHosts(c)
-	for _, rule := range injectRules(c) {
-		hosts = append(hosts, rule.Domain)
-	}
-	return hosts
-}

@@ -19,7 +19,7 @@ var credentialAddress = Rule{
 
 func checkCredentialAddresses(p *pass) {
 	for _, c := range p.kit.Credentials {
-		for _, host := range routedHosts(c) {
+		for _, host := range c.Hosts() {
 			if _, err := netpolicy.Parse(host.Value); err != nil && isFinal(host) {
 				f := p.report(host.Span(), "Write the host alone, such as api.example.com.", "%s matches no request: %v",
 					words.Quote(host.Value), cmp.Or(errors.Unwrap(err), err))

@@ -17,7 +17,7 @@ var injectWildcard = Rule{
 
 func checkWildcardInjects(p *pass) {
 	for _, c := range p.kit.Credentials {
-		for _, host := range routedHosts(c) {
+		for _, host := range c.Hosts() {
 			if !strings.HasPrefix(host.Value, "*") {
 				continue
 			}

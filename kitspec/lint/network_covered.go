@@ -34,7 +34,7 @@ func checkNetworkCovered(p *pass) {
 func hostsSentCredentials(k *kitspec.Kit) map[string]bool {
 	hosts := map[string]bool{}
 	for _, c := range k.Credentials {
-		for _, host := range routedHosts(c) {
+		for _, host := range c.Hosts() {
 			hosts[host.Value] = true
 		}
 	}

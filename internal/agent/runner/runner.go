@@ -131,7 +131,7 @@ func (o *Options) loadKit(ctx context.Context) (kit *kitspec.Kit, dir string, er
 	}
 	defer src.Close()
 	if kit, err = kitcheck.Load(src, nil); err == nil && !kit.Kind.IsSet() {
-		err = fmt.Errorf("cannot read the kit %s: \"cursorkit validate\" says why", source.Redact(o.Kit))
+		err = fmt.Errorf("cannot read the kit %s: \"cursorkit validate\" says why", registry.Redact(o.Kit))
 	}
 	return kit, src.Dir, err
 }
