@@ -25,11 +25,14 @@ func NewMasker(pairs []string) (m Masker) {
 	return m
 }
 
-func (m Masker) Mask(text string) string {
+func (m Masker) Mask(text string) string { return secret.Mask(m.MaskValues(text)) }
+
+// MaskValues leaves what only looks like a secret, such as a sample key in code.
+func (m Masker) MaskValues(text string) string {
 	for _, value := range m {
 		if strings.Contains(text, value) {
 			text = strings.ReplaceAll(text, value, strings.Repeat("*", len(value)))
 		}
 	}
-	return secret.Mask(text)
+	return text
 }

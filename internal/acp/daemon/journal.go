@@ -59,7 +59,11 @@ func (j *journal) save() {
 	j.unsaved = state.Save(j.record)
 }
 
-func (j *journal) write(e acp.Event) { j.lost = cmp.Or(j.lost, j.transcript.Append(e)) }
+func (j *journal) write(e acp.Event) []acp.Event {
+	masked, err := j.transcript.Append(e)
+	j.lost = cmp.Or(j.lost, err)
+	return masked
+}
 
 func (j *journal) notice(text string) {
 	j.write(acp.Event{Time: time.Now(), Type: acp.EventNotice, Text: text})
@@ -81,17 +85,20 @@ func (j *journal) add(e acp.Event) {
 		j.record.Prompted = true
 		j.save()
 	}
-	j.write(e)
+	masked := j.write(e)
 	if e.Type == acp.EventPrompt {
 		// The client has the text, and a long one would crowd out the events that follow.
-		e.Text = ""
+		// Whatever waited before it is of another turn.
+		masked = []acp.Event{{Time: e.Time, Type: e.Type}}
 	}
 	if j.watcher != nil {
-		j.watcher(e)
+		for _, e := range masked {
+			j.watcher(e)
+		}
 	}
 }
 
-// watch hands each event to a function that does not block, once it is in the transcript.
+// watch hands each event to a function that does not block, as it is in the transcript.
 func (j *journal) watch(watcher func(acp.Event)) {
 	j.mu.Lock()
 	defer j.mu.Unlock()

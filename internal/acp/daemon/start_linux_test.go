@@ -260,15 +260,20 @@ func TestIdleExit(t *testing.T) {
 }
 
 func TestSecretInTheCommand(t *testing.T) {
-	r := newRig(t, []standin.Step{{Say: "it is opensesame1"}})
+	sample := "AKIA" + "Q7RZ3XK5M2WB6TJD"
+	r := newRig(t, []standin.Step{{Say: "it is open"}, {Think: "Hm."}, {Say: "sesame1, not " + sample}})
 	r.opts.Settings.AgentCmd = []string{"env", "MY_TOKEN=opensesame1", "cursor-agent", "acp"}
 	info := r.start()
-	r.says("what is it?", "it is opensesame1")
+	var streamed string
+	result, err := Prompt(t.Context(), name, "what is it?", time.Minute, func(e acp.Event) { streamed += e.Text })
+	if err != nil || result.Text != "it is ***********, not "+sample || !strings.HasPrefix(streamed, "it is ****Hm.*******, not *") {
+		t.Errorf("answered %q, streamed %q, %v", result.Text, streamed, err)
+	}
 	r.stop()
-	if shown := fmt.Sprint(info, r.files()); strings.Contains(shown, "sesame") {
+	if shown := fmt.Sprint(info, result, r.files()); strings.Contains(shown, "sesame") {
 		t.Error(shown)
 	}
-	_, err := r.resume(acp.Settings{})
+	_, err = r.resume(acp.Settings{})
 	r.fails(err, acp.Failed, "--agent-cmd")
 	_, err = r.resume(r.opts.Settings)
 	r.must(err)

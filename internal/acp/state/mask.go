@@ -52,14 +52,43 @@ func (m masker) maskBegun(text string) string {
 func (m masker) event(e acp.Event) acp.Event {
 	e.Text, e.Output = m.Mask(e.Text), m.Mask(e.Output)
 	if e.Tool != nil {
-		e.Tool = new(*e.Tool)
-		e.Tool.Title, e.Tool.Command = m.Mask(e.Tool.Title), m.Mask(e.Tool.Command)
+		e.Tool = new(m.tool(*e.Tool))
 	}
 	if e.Decision != nil {
-		e.Decision = new(*e.Decision)
-		e.Decision.Title, e.Decision.Reason = m.Mask(e.Decision.Title), m.Mask(e.Decision.Reason)
+		e.Decision = new(m.decision(*e.Decision))
 	}
 	return e
+}
+
+func (m masker) tool(call acp.ToolCall) acp.ToolCall {
+	call.Title, call.Command = m.Mask(call.Title), m.Mask(call.Command)
+	return call
+}
+
+func (m masker) decision(d acp.Decision) acp.Decision {
+	d.Title, d.Reason = m.Mask(d.Title), m.Mask(d.Reason)
+	return d
+}
+
+// MaskResult makes a turn's result fit to print. The answer is what the user asked
+// for, so it loses only the secrets that the agent was given.
+func (t *Transcript) MaskResult(r *acp.Result) {
+	m := t.sieve.masker
+	r.Text, r.PostText = m.MaskValues(r.Text), m.Mask(r.PostText)
+	rest := r.Text
+	for i, segment := range r.Segments {
+		r.Segments[i], rest = rest[:len(segment)], rest[len(segment):]
+	}
+	for _, calls := range [][]acp.ToolCall{r.ToolCalls, r.RanWithoutPermission} {
+		for i, call := range calls {
+			calls[i] = m.tool(call)
+		}
+	}
+	for _, decisions := range [][]acp.Decision{r.Denied, r.Allowed} {
+		for i, d := range decisions {
+			decisions[i] = m.decision(d)
+		}
+	}
 }
 
 // MaskCommand returns argv with asterisks in place of each secret.

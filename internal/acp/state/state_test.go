@@ -48,7 +48,8 @@ func appendAll(t fataler, events ...acp.Event) {
 	transcript, err := OpenTranscript("a", nil)
 	must(t, err)
 	for _, e := range events {
-		must(t, transcript.Append(e))
+		_, err := transcript.Append(e)
+		must(t, err)
 	}
 	// Close would wait for the disk.
 	must(t, errors.Join(transcript.write(transcript.sieve.flush()), transcript.file.Close()))
@@ -203,7 +204,7 @@ func TestFullDisk(t *testing.T) {
 	transcript, err := OpenTranscript("a", nil)
 	must(t, err)
 	defer transcript.Close()
-	if err := transcript.Append(acp.Event{Type: acp.EventPrompt}); err == nil || err.Error() != "cannot write "+path+": no space left on device" {
+	if _, err := transcript.Append(acp.Event{Type: acp.EventPrompt}); err == nil || err.Error() != "cannot write "+path+": no space left on device" {
 		t.Error(err)
 	}
 }

@@ -114,7 +114,11 @@ func OpenTranscript(name string, agentCmd []string) (*Transcript, error) {
 
 // Append hands an event to the operating system, where it outlives this process.
 // Only text that may end in half a secret, and what follows it, waits for more text or the end of the turn.
-func (t *Transcript) Append(e acp.Event) error { return t.write(t.sieve.add(e)) }
+// It returns the events that no longer wait, masked, even if they could not be written.
+func (t *Transcript) Append(e acp.Event) ([]acp.Event, error) {
+	masked := t.sieve.add(e)
+	return masked, t.write(masked)
+}
 
 func (t *Transcript) write(events []acp.Event) error {
 	if len(events) == 0 {
