@@ -5,13 +5,13 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/cursorkit/cursorkit/internal/egress"
+	"github.com/cursorkit/cursorkit/internal/environ"
 	"github.com/cursorkit/cursorkit/internal/kitcheck"
 	"github.com/cursorkit/cursorkit/internal/proc"
 	"github.com/cursorkit/cursorkit/internal/sandbox"
@@ -125,8 +125,7 @@ func (c *confined) Run(ctx context.Context, inv Invocation) (int, error) {
 		spec.Guarded = append(spec.Guarded, c.gitDirs...)
 	}
 	result, err := sandbox.Run(ctx, spec, sandbox.Command{
-		// Environ drops the earlier of two values.
-		Argv: append([]string{c.program}, inv.Args...), Env: (&exec.Cmd{Env: g.env}).Environ(),
+		Argv: append([]string{c.program}, inv.Args...), Env: environ.Merge(g.env),
 		Stdin: inv.Stdin, Stdout: inv.Stdout, Stderr: inv.Stderr, Grace: inv.Grace,
 	})
 	for _, name := range result.Created {
@@ -139,7 +138,7 @@ func (c *confined) Run(ctx context.Context, inv Invocation) (int, error) {
 }
 
 func (c *confined) logHost(event egress.Event) {
-	if line := event.String(); !event.Allowed && !c.blocked[line] && len(c.blocked) < maxBlocked {
+	if line := event.String(); (!event.Allowed || event.Unreachable) && !c.blocked[line] && len(c.blocked) < maxBlocked {
 		c.blocked[line] = true
 		c.Notify(line)
 	}
