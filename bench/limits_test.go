@@ -315,17 +315,17 @@ func agentLine(b *testing.B) limit {
 
 // acpLine checks the daemon by the cap that it inherits. The figures are its client's.
 func acpLine(b *testing.B, cursorkit string) limit {
-	stop := func() { _ = exec.Command(cursorkit, "acp", "stop").Run() } // there may be no session
+	stop := func() { _ = exec.Command(cursorkit, "acp", "stop", "--name", "line").Run() } // there may be no session
 	b.Cleanup(stop)
 	return limit{usual: 100 << 10, most: 64 * mib, refusal: "64 MiB", capMB: 1536, write: func(size int) []string {
 		update := `{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":"s","update":{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"`
 		script(b, "bin/big-agent", "while read -r line; do\ncase $line in *session/prompt*) "+longLine(update, `"}}}}`, size)+";; esac\n"+
 			`echo "$line" | sed -n 's/^{"jsonrpc":"2.0","id":\([0-9]*\),.*/{"jsonrpc":"2.0","id":\1,"result":{"protocolVersion":1,"sessionId":"s","stopReason":"end_turn"}}/p'`+"\ndone\n")
 		stop()
-		if _, _, ok, said := capped(b, cursorkit, 1536, "acp start --policy edit --agent-cmd big-agent"); !ok {
+		if _, _, ok, said := capped(b, cursorkit, 1536, "acp start --name line --policy edit --agent-cmd big-agent"); !ok {
 			b.Fatal(said)
 		}
-		return []string{"acp prompt go"}
+		return []string{"acp prompt --name line go"}
 	}}
 }
 
