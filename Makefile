@@ -1,4 +1,4 @@
-# build, demo, test and bench need only Go. CONTRIBUTING.md covers the rest.
+# build, demo, test, bench and fuzz need only Go. CONTRIBUTING.md covers the rest.
 
 BIN ?= bin/cursorkit
 DIST ?= dist
@@ -6,7 +6,7 @@ DIST ?= dist
 TAGS := urfave_cli_no_docs
 export CGO_ENABLED := 0
 
-.PHONY: build hello demo test bench docs lint race cross snapshot clean
+.PHONY: build hello demo test bench fuzz docs lint race cross snapshot clean
 
 # Go's own stamp is missing wherever GOFLAGS has -buildvcs=false, as in many containers.
 build: export VERSION := $(shell test -e .git && git describe --tags --match 'v[0-9]*' --always --dirty=+dirty 2>/dev/null)
@@ -31,6 +31,14 @@ test:
 
 bench:
 	go test -p 1 -timeout 0 -run '^$$' -bench . -benchmem ./...
+
+FUZZTIME ?= 2m
+# By default Go spends up to a minute on each new input, shrinking it, and so tries very few.
+fuzz:
+	@grep -r --include='*_test.go' -o '^func Fuzz[[:alnum:]]*' . | sed 's|/[^/]*:func | |' | while read -r package target; do \
+		echo "== $$package $$target"; \
+		go test $$package -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1x || exit; \
+	done
 
 # Rewrites docs/rules.md, docs/commands.md and the output of the examples. Tests fail when one is stale.
 docs:
