@@ -175,6 +175,11 @@ func TestExecLeavesTheSandboxOnlyOnTheUsersWord(t *testing.T) {
 	path := r.env
 	r.env = append(r.env[:len(r.env):len(r.env)], "PATH="+t.TempDir())
 	r.expect(125, "bubblewrap", "--", "/bin/true")
+	r.expect(125, "pass --auto-run everything", "--", "/bin/true")
+	kit := testrig.WriteFile(t, filepath.Join(r.home, "kit/spec.yaml"), "schemaVersion: \"2\"\nkind: mixin\nname: heron\n")
+	if out := r.expect(125, "bubblewrap", "--kit", kit, "--", "/bin/true"); strings.Contains(out, "pass --auto-run") {
+		t.Errorf("it advises a flag that --kit refuses:\n%s", out)
+	}
 	r.expect(0, `"available": false`, "--json")
 	r.expect(0, "is refused, because confinement is unavailable", "--explain", "--", "/bin/true")
 	r.env = path

@@ -184,27 +184,32 @@ func (c *container) start(ctx context.Context, again bool, layout sandboxLayout)
 		err = c.inside(rootUser, opPrepare, encode(layout)).Run(ctx)
 	}
 	if err != nil {
-		return fmt.Errorf("cursorkit could not start in the container: %w%s", err, c.startAdvice(err))
+		return fmt.Errorf("cursorkit could not start in the container: %w%s", err, startAdvice(err, c.engine, isDynamicallyLinked()))
 	}
 	return nil
 }
 
 // startAdvice guesses, so it gives way to a reason that the user can act on.
-func (c *container) startAdvice(err error) string {
-	if strings.Contains(err.Error(), syscall.ENOSPC.Error()) {
-		return ""
-	}
-	if self, err := elf.Open("/proc/self/exe"); err == nil {
-		defer self.Close()
-		if self.Section(".interp") != nil {
-			return "\nThis build is dynamically linked, and the image may lack its C library. Use a release, or build it with CGO_ENABLED=0."
-		}
-	}
+func startAdvice(err error, engine Engine, dynamic bool) string {
 	const shares = "\nThe engine has to share this machine's files and sockets, which a remote one or one in a VM does not. "
-	if c.engine == Podman {
+	switch {
+	case strings.Contains(err.Error(), syscall.ENOSPC.Error()):
+		return ""
+	case dynamic:
+		return "\nThis build is dynamically linked, and the image may lack its C library. Use a release, or build it with CGO_ENABLED=0."
+	case engine == Podman:
 		return shares + "Use a local podman."
 	}
 	return shares + "Use a local daemon, or --runtime podman."
+}
+
+func isDynamicallyLinked() bool {
+	self, err := elf.Open("/proc/self/exe")
+	if err != nil {
+		return false
+	}
+	defer self.Close()
+	return self.Section(".interp") != nil
 }
 
 // inside returns the command that has this executable do op in the container.
