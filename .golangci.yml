@@ -149,6 +149,7 @@ linters:
         # What runs an agent or a command publishes nothing. Among themselves:
         #   acp/daemon → acp/state → acp → agent    loop, agent/adapter → agent
         #   agent → agent/runner → agent/install, sandbox    sandbox, sandbox/policy, kittest → egress
+        #   sandbox/autorun → sandbox, sandbox/policy
         running:
           files: ["**/internal/acp/**", "**/internal/agent/**", "**/internal/egress/**", "**/internal/kittest/**", "**/internal/loop/**", "**/internal/sandbox/**", "!$test"]
           deny:
@@ -160,21 +161,26 @@ linters:
             - pkg: github.com/cursorkit/cursorkit/internal/provenance
             - pkg: github.com/cursorkit/cursorkit/internal/sign
         below-loop:
-          files: ["**/internal/acp/**", "**/internal/agent/**", "**/internal/kittest/**", "!$test"]
+          files: ["**/internal/acp/**", "**/internal/agent/**", "**/internal/kittest/**", "**/internal/sandbox/**", "!$test"]
           deny:
             - pkg: github.com/cursorkit/cursorkit/internal/loop
         below-acp:
-          files: ["**/internal/agent/**", "**/internal/kittest/**", "**/internal/loop/**", "!$test"]
+          files: ["**/internal/agent/**", "**/internal/kittest/**", "**/internal/loop/**", "**/internal/sandbox/**", "!$test"]
           deny:
             - pkg: github.com/cursorkit/cursorkit/internal/acp
         below-kittest:
-          files: ["**/internal/acp/**", "**/internal/agent/**", "**/internal/loop/**", "!$test"]
+          files: ["**/internal/acp/**", "**/internal/agent/**", "**/internal/loop/**", "**/internal/sandbox/**", "!$test"]
           deny:
             - pkg: github.com/cursorkit/cursorkit/internal/kittest
         below-agent:
           files: ["**/internal/egress/**", "**/internal/kittest/**", "**/internal/sandbox/**", "**/internal/agent/install/**", "!$test"]
           deny:
             - pkg: github.com/cursorkit/cursorkit/internal/agent
+        below-autorun:
+          files: ["!**/cmd/**", "!**/internal/report/**", "!$test"]
+          deny:
+            - pkg: github.com/cursorkit/cursorkit/internal/sandbox/autorun
+              desc: it may run a command unconfined, in place of this process; use package sandbox
         # Confinement takes a Spec, and does not know where that came from.
         confinement:
           files: ["**/internal/egress/**", "**/internal/sandbox/*.go", "!$test"]
