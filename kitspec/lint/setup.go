@@ -1,8 +1,6 @@
 package lint
 
-import (
-	"slices"
-)
+import "slices"
 
 var setupRules = []*Rule{
 	&shellSyntax, &bashism, &downloadPipe, &argvNoShell, &workdirPlaceholder, &installPrompts,

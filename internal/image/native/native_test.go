@@ -279,5 +279,3 @@ func TestCancel(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
-
-// FuzzUnpack feeds ADD any bytes. What builds must be a tree inside the destination.
