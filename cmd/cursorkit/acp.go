@@ -11,6 +11,7 @@ import (
 	"github.com/cursorkit/cursorkit/internal/acp/daemon"
 	"github.com/cursorkit/cursorkit/internal/acp/state"
 	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/internal/workspace"
 )
 
 // acpServe is the hidden command that a daemon runs.
@@ -97,7 +98,7 @@ func acpWorkspace(c *cli.Context) (string, error) {
 	if c.IsSet("cwd") {
 		named = c.String("cwd")
 	}
-	dir, err := acp.PhysicalPath(named)
+	dir, err := workspace.Physical(named)
 	if info, statErr := os.Stat(dir); statErr == nil && !info.IsDir() {
 		err = errors.New("it is not a directory")
 	}

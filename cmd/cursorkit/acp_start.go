@@ -11,6 +11,7 @@ import (
 	"github.com/cursorkit/cursorkit/internal/acp/daemon"
 	"github.com/cursorkit/cursorkit/internal/report"
 	"github.com/cursorkit/cursorkit/internal/words"
+	"github.com/cursorkit/cursorkit/internal/workspace"
 )
 
 const modeMapVariable = "CURSOR_ACP_MODE_MAP"
@@ -104,7 +105,7 @@ func acpSettings(c *cli.Context) (s acp.Settings, err error) {
 		if named == "" { // an unset variable must not open up the current directory
 			return s, usageError(c, "--writable is empty: name a directory")
 		}
-		dir, err := acp.PhysicalPath(named)
+		dir, err := workspace.Physical(named)
 		if err != nil {
 			return s, fmt.Errorf("cannot make %q writable: %w. Create it first", named, words.Reason(err))
 		}

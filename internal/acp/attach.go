@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cursorkit/cursorkit/internal/textfile"
+	"github.com/cursorkit/cursorkit/internal/workspace"
 )
 
 // Attachment returns what a prompt says of a file: its text, or else where to read it, with a warning.
@@ -22,7 +23,7 @@ func Attachment(path string, warn func(string)) (string, error) {
 		unfit = "not UTF-8 or UTF-16 text"
 	}
 	// The agent's directory may not be ours. A pipe has no physical path.
-	physical, pathErr := PhysicalPath(path)
+	physical, pathErr := workspace.Physical(path)
 	info, statErr := os.Stat(physical)
 	onDisk := pathErr == nil && statErr == nil && info.Mode().IsRegular()
 	if !onDisk {

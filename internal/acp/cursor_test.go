@@ -3,6 +3,7 @@ package acp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -314,5 +315,10 @@ func TestDoctor(t *testing.T) {
 	opts.AgentCmd = []string{"cursor-agent", "acp"}
 	if got, err := passed(); err != nil || got != " +binary +handshake -confinement" {
 		t.Error(got, err)
+	}
+	opts.AgentCmd = []string{"env", "MY_TOKEN=opensesame1", "cursor-agent", "acp"}
+	play(t, bin, standin.ACP{Crash: "bad key opensesame1"})
+	if shown := fmt.Sprint(Doctor(t.Context(), opts)); !strings.Contains(shown, "bad key ***") || strings.Contains(shown, "sesame") {
+		t.Error(shown)
 	}
 }

@@ -20,11 +20,12 @@ type Check struct {
 // fails, which is the error. The last check, of confinement, is always there and is never an error.
 func Doctor(ctx context.Context, opts Options) (checks []Check, err error) {
 	opts.OnEvent, opts.Policy, opts.Prompted = nil, ReadOnly, false
+	masker := NewMasker(opts.AgentCmd)
 	newConversation(opts).examine(ctx, func(name, detail string, failure error) bool {
 		if failure != nil {
-			detail, err = failure.Error(), &Error{Unavailable, failure.Error()}
+			detail, err = failure.Error(), &Error{Unavailable, masker.Mask(failure.Error())}
 		}
-		checks = append(checks, Check{name, failure == nil, detail})
+		checks = append(checks, Check{name, failure == nil, masker.Mask(detail)})
 		return failure == nil
 	})
 	confined, detail, interrupted := opts.confinement(ctx)

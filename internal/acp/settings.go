@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/cursorkit/cursorkit/internal/agent"
 	"github.com/cursorkit/cursorkit/internal/shell"
 )
 
@@ -50,16 +51,15 @@ func ParseAgentCmd(line string) ([]string, error) {
 	return argv, err
 }
 
-// PhysicalPath follows links before it takes "..", as the system does.
-func PhysicalPath(path string) (string, error) {
-	if !filepath.IsAbs(path) {
-		dir, err := os.Getwd()
-		if err != nil {
-			return "", err
+// NewMasker knows the secrets that an agent is given: those of the environment and of its command line.
+func NewMasker(agentCmd []string) agent.Masker {
+	pairs := append(os.Environ(), agentCmd...)
+	for i, arg := range agentCmd {
+		if strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") && i+1 < len(agentCmd) && !strings.HasPrefix(agentCmd[i+1], "-") {
+			pairs = append(pairs, arg+"="+agentCmd[i+1])
 		}
-		path = dir + string(filepath.Separator) + path
 	}
-	return filepath.EvalSymlinks(path)
+	return agent.NewMasker(pairs)
 }
 
 // Status is a live conversation's state.

@@ -41,6 +41,18 @@ func Current() (string, error) {
 	return dir, nil
 }
 
+// Physical makes a path absolute. It follows links before it takes "..", as the system does and filepath.Abs does not.
+func Physical(path string) (string, error) {
+	if !filepath.IsAbs(path) {
+		dir, err := os.Getwd()
+		if err != nil {
+			return "", err
+		}
+		path = dir + string(filepath.Separator) + path
+	}
+	return filepath.EvalSymlinks(path)
+}
+
 // Same reports whether two spellings differ at most in a trailing slash.
 func Same(a, b string) bool { return trimSlash(a) == trimSlash(b) }
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/cursorkit/cursorkit/internal/acp"
 	"github.com/cursorkit/cursorkit/internal/acp/state"
-	"github.com/cursorkit/cursorkit/internal/secret"
 )
 
 // These bound the events that wait for set-up to succeed, and the notices that wait for a client.
@@ -73,7 +72,7 @@ func (j *journal) add(e acp.Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if e.Type == acp.EventNotice && j.watcher == nil && len(j.untold) < mostUntold {
-		j.untold = append(j.untold, secret.Mask(e.Text))
+		j.untold = append(j.untold, acp.NewMasker(j.record.AgentCmd).Mask(e.Text))
 	}
 	if j.transcript == nil {
 		if len(j.early) < mostEarly {

@@ -291,3 +291,21 @@ func TestAnotherProcessAtTheSocketGetsNoPrompt(t *testing.T) {
 	r.says("hello", "Done.")
 	r.prompts("hello")
 }
+
+func TestFailuresKeepTheCommandsSecret(t *testing.T) {
+	const said = "bad key opensesame1"
+	r := newRig(t, []standin.Step{{Error: said}}, []standin.Step{{Say: "\n\nRequest blocked: " + said}})
+	r.opts.Settings.AgentCmd = []string{"env", "MY_TOKEN=opensesame1", "cursor-agent", "acp"}
+	r.start()
+	_, refusal := Prompt(t.Context(), name, "one", time.Minute, nil)
+	result, err := Prompt(t.Context(), name, "two", time.Minute, nil)
+	r.must(err)
+	r.stop()
+	r.play(standin.ACP{Crash: said})
+	_, crash := Start(t.Context(), r.opts)
+	for _, shown := range []string{fmt.Sprint(refusal), fmt.Sprint(result.Failure), fmt.Sprint(crash), r.files()} {
+		if !strings.Contains(shown, "bad key ***") || strings.Contains(shown, "sesame") {
+			t.Error(shown)
+		}
+	}
+}

@@ -57,9 +57,10 @@ func (r reply) err() error {
 }
 
 // onWire keeps an error's whole message, and the code of any Error inside it.
-func onWire(err error) *acp.Error {
+// onWire masks the message, which may quote the agent.
+func onWire(err error, agentCmd ...string) *acp.Error {
 	if err == nil {
 		return nil
 	}
-	return &acp.Error{Code: acp.CodeOf(err), Message: err.Error()}
+	return &acp.Error{Code: acp.CodeOf(err), Message: acp.NewMasker(agentCmd).Mask(err.Error())}
 }

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"os"
 	"strings"
 	"unicode"
 
@@ -12,16 +11,7 @@ import (
 
 type masker struct{ agent.Masker }
 
-// newMasker knows the secrets of the environment and of a command line.
-func newMasker(argv []string) masker {
-	pairs := append(os.Environ(), argv...)
-	for i, arg := range argv {
-		if strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") && i+1 < len(argv) && !strings.HasPrefix(argv[i+1], "-") {
-			pairs = append(pairs, arg+"="+argv[i+1])
-		}
-	}
-	return masker{agent.NewMasker(pairs)}
-}
+func newMasker(argv []string) masker { return masker{acp.NewMasker(argv)} }
 
 // unfinished reports whether text may end in the first part of a secret.
 func (m masker) unfinished(text string) bool {
@@ -75,6 +65,9 @@ func (m masker) decision(d acp.Decision) acp.Decision {
 func (t *Transcript) MaskResult(r *acp.Result) {
 	m := t.sieve.masker
 	r.Text, r.PostText = m.MaskValues(r.Text), m.Mask(r.PostText)
+	if r.Failure != nil {
+		r.Failure = &acp.Error{Code: r.Failure.Code, Message: m.Mask(r.Failure.Message)}
+	}
 	rest := r.Text
 	for i, segment := range r.Segments {
 		r.Segments[i], rest = rest[:len(segment)], rest[len(segment):]

@@ -89,10 +89,7 @@ func findWorkspace(named, dir, home string) (string, error) {
 	if info, err := os.Stat(named); err != nil || !info.IsDir() {
 		return "", fmt.Errorf("--workspace %q is not a directory; check the path", named)
 	}
-	if !filepath.IsAbs(named) {
-		named = dir + string(filepath.Separator) + named // Join would drop a link before a ".."
-	}
-	return filepath.EvalSymlinks(named)
+	return workspace.Physical(named)
 }
 
 // exemption says on what word of the user's the command runs unconfined, or "".
