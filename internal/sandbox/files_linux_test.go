@@ -49,7 +49,7 @@ func TestGitAndACompilerWork(t *testing.T) {
 func TestProtectedPaths(t *testing.T) {
 	files := []string{
 		".git/config", ".git/hooks/pre-commit", ".git/info/attributes", ".git/modules/a/b/config", ".cursor/mcp.json", ".cursor/.workspace-trusted",
-		".claude/skills/x.json", ".vscode/tasks.json", ".cursorignore", ".cursorkit.yaml", "x.code-workspace", "a/b/.git/config", "a/b/.cursor/c/d.json", "a/.idea/x",
+		".claude/skills/x.json", ".vscode/tasks.json", ".cursorignore", ".cursorkit.yaml", ".cursorkit.yml", "x.code-workspace", "a/b/.git/config", "a/b/.cursor/c/d.json", "a/.idea/x",
 	}
 	asEachUser(t, func(r *rig) {
 		setup, attempts := "mkdir -p .cursor/rules;", []string(nil)

@@ -59,7 +59,7 @@ func classify(at place, name string, isDir bool) (protected bool, next place) {
 		return !isDir, inCursor
 	case ".claude":
 		return !isDir, inSettings
-	case ".vscode", ".idea", ".cursorignore", ".cursorkit.yaml", ".workspace-trusted":
+	case ".vscode", ".idea", ".cursorignore", ".cursorkit.yaml", ".cursorkit.yml", ".workspace-trusted":
 		return true, inProtected
 	}
 	if strings.HasSuffix(name, ".code-workspace") {

@@ -70,7 +70,7 @@ type Support struct {
 func Protected() []string {
 	return []string{
 		".cursor, .claude and .vscode at the workspace root, apart from the rules, commands, worktrees, skills and agents folders of the first two",
-		".cursor/**/*.json, .claude/**/*.json, .workspace-trusted, .cursorignore, .cursorkit.yaml",
+		".cursor/**/*.json, .claude/**/*.json, .workspace-trusted, .cursorignore, .cursorkit.yaml, .cursorkit.yml",
 		".vscode, .idea, *.code-workspace",
 		".git/hooks, .git/config, .git/config.worktree, .git/commondir, .git/info/attributes, also of submodules and worktrees",
 		"your own ~/.cursor/sandbox.json and command allowlist",
