@@ -149,7 +149,7 @@ func (f *File) check(n *jsontext.Node, want *shape, path string) {
 			case last[name] != value:
 				f.slip(value.Key, ruleIgnored, "the key "+words.Quote(name)+" appears again below, so this one does nothing", "Merge the two.")
 			case want.Properties[name] == nil:
-				f.unknownKey(value.Key, want)
+				f.unknownKey(value, want)
 			default:
 				f.check(value, want.Properties[name], strings.TrimPrefix(path+"."+name, "."))
 			}
@@ -157,15 +157,32 @@ func (f *File) check(n *jsontext.Node, want *shape, path string) {
 	}
 }
 
-func (f *File) unknownKey(key *jsontext.Node, in *shape) {
+func (f *File) unknownKey(value *jsontext.Node, in *shape) {
+	key := value.Key
 	message := "the key " + words.Quote(key.Text) + " is unknown, and does nothing"
 	if network := in.Properties["networkPolicy"]; network != nil && network.Properties[key.Text] != nil {
 		f.slip(key, ruleIgnored, message, "It belongs in networkPolicy.")
 	} else if help := words.Suggest(key.Text, slices.Sorted(maps.Keys(in.Properties))); help != "" {
 		f.slip(key, ruleIgnored, message, help)
+	} else if home := homeOfKeysIn(value); home != "" {
+		f.slip(key, ruleIgnored, message, "Its keys belong "+home+".")
 	} else {
 		f.remark(key, ruleIgnored, message, "cursorkit schema sandbox lists the keys.")
 	}
+}
+
+// homeOfKeysIn recognises a section that was given the wrong name.
+func homeOfKeysIn(section *jsontext.Node) string {
+	for _, value := range section.Children {
+		switch top := fileShape().Properties; {
+		case value.Key == nil:
+		case top["networkPolicy"].Properties[value.Key.Text] != nil:
+			return "in networkPolicy"
+		case top[value.Key.Text] != nil:
+			return "at the top level"
+		}
+	}
+	return ""
 }
 
 func inWords(kind string) string {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
@@ -21,6 +22,8 @@ func TestFindings(t *testing.T) {
 		`{"networkPolicy": {"deny": ["a.*.test"]}}`:       `f:1:29: "a.*.test" can never match`,
 		`{"networkPolicy": {"alow": []}}`:                 `Did you mean "allow"?`,
 		`{"deny": []}`:                                    "It belongs in networkPolicy.",
+		`{"network": {"deny": []}}`:                       "Its keys belong in networkPolicy.",
+		`{"sandbox": {"type": "workspace_readonly"}}`:     "Its keys belong at the top level.",
 		`{"type": 1, "type": "insecure_none"}`:            `f:1:2: the key "type" appears again`,
 		`{"additionalReadPaths": ["C:\Users"]}`:           `Write a backslash in a path as \\`,
 		`{“type”: 1}`:                                     "f:1:2: this is not JSON: these are single or typographic quotes",
@@ -57,11 +60,13 @@ func FuzzParse(f *testing.F) {
 		}
 	}
 	f.Add("\ufeff{/* a */\"b\":[1,],} // c")
+	f.Add("{\"netw\x92rk\":true}")
 	validator := jsonschema.MustCompileString("sandbox.json", string(schema.Sandbox()))
 	f.Fuzz(func(t *testing.T, text string) {
 		err := parseFile("f", []byte(text)).Err()
 		var value any
-		if json.Unmarshal([]byte(text), &value) != nil || strings.Count(text, "[")+strings.Count(text, "{") > jsontext.MaxDepth {
+		// Unmarshal lets bytes that are not UTF-8 pass.
+		if json.Unmarshal([]byte(text), &value) != nil || !utf8.ValidString(text) || strings.Count(text, "[")+strings.Count(text, "{") > jsontext.MaxDepth {
 			return
 		}
 		if want := validator.Validate(value); (err == nil) != (want == nil) {
