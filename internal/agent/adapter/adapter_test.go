@@ -67,6 +67,7 @@ func TestBadConfigs(t *testing.T) {
 		`{"graceSec": 1e99}`:                      "graceSec: ",
 		`{"extraArgs": "-f"}`:                     "extraArgs: it must be a list of strings",
 		`{"adapterConfig": 1}`:                    "adapterConfig: it must be an object",
+		`{"mode": "ask", "adapterConfig": {}}`:    "c.json:1:10: mode: it belongs inside adapterConfig",
 		`{"env": {"A=hunter2": ""}}`:              "name of a variable",
 		`{"env": {"A": {"type": "hunter2"}}}`:     "env.A: it must be",
 		`{"adapterType": "codex_local"}`:          `only "cursor"`,

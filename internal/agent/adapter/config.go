@@ -124,6 +124,12 @@ func parse(file *textfile.File, warn func(string)) (Settings, error) {
 	default:
 		s = settingsIn(config)
 		s.AgentID, s.AgentName = top.text("id"), top.text("name")
+		for _, key := range config.asked {
+			// Passing over "mode" would let an agent act that was meant only to answer.
+			if top.object.Get(key) != nil && config.object.Get(key) == nil {
+				top.refuse(key, errors.New("it belongs inside adapterConfig"))
+			}
+		}
 	}
 	if err != nil {
 		return Settings{}, fmt.Errorf("%s: %w", file.Name, err)
