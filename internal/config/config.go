@@ -102,12 +102,12 @@ func exists(path string) bool {
 // Excludes reports whether a search should pass over the kit in dir.
 func (s *Settings) Excludes(dir string) bool { return s.matches(s.exclude, dir) }
 
-// Severities returns what is set for the kit in dir, which is "" for a kit
-// that is not local. The caller must not change the result.
-func (s *Settings) Severities(dir string) map[string]lint.Severity {
+// Severities returns what is set for a kit's directory or a file. The path is "" for
+// a kit that is not local. The caller must not change the result.
+func (s *Settings) Severities(path string) map[string]lint.Severity {
 	severities := s.rules
 	for _, o := range s.overrides {
-		if s.matches(o.paths, dir) {
+		if s.matches(o.paths, path) {
 			severities = maps.Clone(severities)
 			maps.Copy(severities, o.rules)
 		}

@@ -52,6 +52,18 @@ func TestPathsAreRelativeToTheFile(t *testing.T) {
 	}
 }
 
+func TestAPathMayNameTheSpec(t *testing.T) {
+	s, err := parse("f", []byte("---\noverrides: [{paths: [a/spec.yaml, b/b.yaml], rules: {network-open: error}}]\n---\n# end\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]lint.Severity{"a": lint.Error, "b/b.yaml": lint.Error, "b/c.yaml": ""} {
+		if got := s.Severities(path)["network-open"]; got != want {
+			t.Errorf("for %s the severity is %q, want %q", path, got, want)
+		}
+	}
+}
+
 func TestMistakesHaveALine(t *testing.T) {
 	for text, want := range map[string]string{
 		"version: 2":                         "reads version 1",
@@ -64,6 +76,7 @@ func TestMistakesHaveALine(t *testing.T) {
 		"strict: true\nstrict: false":        "f:2:1: the key",
 		"exclude: &a [*a]":                   "f:1:",
 		"registries: {yarn: [a.b]}":          `unknown field "yarn" in registries`,
+		"---\nstrict: true\n---\nrules: {}":  "f:3:1: a second YAML document",
 		"- a":                                "must be a mapping",
 	} {
 		if _, err := parse("f", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {

@@ -73,6 +73,9 @@ func (p *parser) settings() *Settings {
 	for _, key := range doc.Duplicates {
 		p.fault(key.Range(), "Merge the two.", "the key "+words.Quote(key.Value)+" appears twice in this mapping")
 	}
+	if marker, found := doc.NextDocument(); found {
+		p.fault(marker, "Delete the line, and merge the two.", "a second YAML document starts here")
+	}
 	root := doc.Root
 	if root.Kind == yamltext.Scalar || root.Kind == yamltext.List {
 		p.fault(root.Head(), "", "the settings must be a mapping of fields")
@@ -110,8 +113,10 @@ func (p *parser) paths(n *yamltext.Node) *patternmatcher.PatternMatcher {
 	for _, item := range n.Items() {
 		// Every pattern is relative to the file, and Windows users write backslashes.
 		pattern := strings.TrimPrefix(strings.ReplaceAll(item.Value, `\`, "/"), "/")
-		// "legacy/**" is meant to include a kit in legacy itself.
-		pattern = strings.TrimSuffix(pattern, "/**")
+		// Each of these is meant to include the kit in the directory before it.
+		for _, suffix := range []string{"/**", "/spec.yaml", "/spec.yml"} {
+			pattern = strings.TrimSuffix(pattern, suffix)
+		}
 		alone, err := patternmatcher.New([]string{strings.TrimPrefix(pattern, "!")})
 		if err == nil {
 			_, err = alone.MatchesOrParentMatches("kit")

@@ -59,7 +59,11 @@ func Lint(src *source.Source, kit *kitspec.Kit, opts Options) []lint.Finding {
 	if err == nil {
 		in.Dockerfile = dockerfile
 	}
-	findings := applySeverities(append(lint.Run(in), shadowedSpec(src, kit)...), settings.Severities(src.Dir))
+	place := src.Dir
+	if kit.V3 != nil && place != "" { // a directory may hold several
+		place = specOnDisk(src, kit)
+	}
+	findings := applySeverities(append(lint.Run(in), shadowedSpec(src, kit)...), settings.Severities(place))
 	if kit.V3 != nil && src.Kind == source.OCI {
 		findings = slices.DeleteFunc(findings, isAboutTheBuild)
 	}

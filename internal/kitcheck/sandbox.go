@@ -20,5 +20,5 @@ func lintSandboxFile(path string, settings *config.Settings) ([]lint.Finding, er
 	if err != nil {
 		return nil, err
 	}
-	return applySeverities(file.Findings, settings.Severities(filepath.Dir(path))), nil
+	return applySeverities(file.Findings, settings.Severities(path)), nil
 }

@@ -1,8 +1,6 @@
 package lint
 
 import (
-	"strings"
-
 	"github.com/cursorkit/cursorkit/internal/locate"
 	"github.com/cursorkit/cursorkit/internal/yamltext"
 )
@@ -18,20 +16,8 @@ var ignoredYAML = Rule{
 func checkIgnoredYAML(p *pass) {
 	root := locate.Node(p.kit.Loc)
 	checkNullItems(p, root)
-	file := root.Doc().File
-	for from := 0; ; {
-		found := strings.Index(file.Text[from:], "\n---")
-		if found < 0 {
-			return
-		}
-		marker := from + found + 1
-		from = marker + len("---")
-		if rest := file.Text[from:]; rest != "" && strings.ContainsAny(rest[:1], " \t\r\n") && marker > p.kit.Kind.Key().Start.Offset {
-			if holdsYAML(rest) {
-				p.report(locate.Span(file, marker, from), "Merge it into the first document, or make it a kit of its own.", "sbx ignores everything after this line")
-			}
-			return
-		}
+	if marker, found := root.Doc().NextDocument(); found {
+		p.report(locate.Span(root.Doc().File, marker.Start, marker.End), "Merge it into the first document, or make it a kit of its own.", "sbx ignores everything after this line")
 	}
 }
 
@@ -44,13 +30,4 @@ func checkNullItems(p *pass, n *yamltext.Node) {
 			checkNullItems(p, child)
 		}
 	}
-}
-
-func holdsYAML(text string) bool {
-	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' && line != "---" && line != "..." {
-			return true
-		}
-	}
-	return false
 }
