@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -63,7 +64,7 @@ func lintKits(c *cli.Context) error {
 	}
 	outcome, err := run.Do(c.Context)
 	err = cmp.Or(err, report.Patch(c.App.Writer, outcome.Diff))
-	for _, remark := range outcome.Remarks {
+	for _, remark := range slices.Concat(outcome.Warnings, outcome.Remarks) {
 		tell(c, "%s", report.Clean(remark))
 	}
 	if err != nil {
@@ -76,7 +77,7 @@ func lintKits(c *cli.Context) error {
 	if c.IsSet("strict") {
 		strict = c.Bool("strict")
 	}
-	if tally := report.Count(outcome.Findings); tally.Errors > 0 || strict && tally.Warnings > 0 || outcome.Diff != "" {
+	if tally := report.Count(outcome.Findings); tally.Errors > 0 || strict && tally.Warnings+len(outcome.Warnings) > 0 || outcome.Diff != "" {
 		return errReported
 	}
 	return nil

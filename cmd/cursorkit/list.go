@@ -36,7 +36,7 @@ func list(c *cli.Context) error {
 	if len(since) >= 40 && strings.Trim(since, "0") == "" {
 		since = ""
 	}
-	refs, err := source.Discover(c.Args().Slice())
+	refs, err := source.Discover(c.Args().Slice(), notifier(c))
 	if err != nil {
 		return err
 	}

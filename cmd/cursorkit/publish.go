@@ -114,7 +114,7 @@ func publish(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	refs, err := source.Discover(c.Args().Slice())
+	refs, err := source.Discover(c.Args().Slice(), notifier(c))
 	if err != nil {
 		return err
 	}

@@ -11,8 +11,8 @@ import (
 
 // discovered is what a Run has to check.
 type discovered struct {
-	refs, sandboxFiles []string
-	changes            *changes // nil means every kit
+	refs, sandboxFiles, warnings []string
+	changes                      *changes // nil means every kit
 }
 
 // discover leaves out the kits that the settings exclude, unless they are named.
@@ -27,7 +27,8 @@ func (r Run) discover() (found discovered, err error) {
 	} else if len(paths) == 0 && len(sandboxFiles) > 0 {
 		return found, nil
 	}
-	if found.refs, err = source.DiscoverAll(paths); err != nil {
+	warn := func(warning string) { found.warnings = append(found.warnings, warning) }
+	if found.refs, err = source.DiscoverAll(paths, warn); err != nil {
 		return found, err
 	}
 	named := map[string]bool{}

@@ -38,6 +38,8 @@ type Outcome struct {
 	Diff string
 	// Remarks say what was fixed, and what could not be.
 	Remarks []string
+	// Warnings name each path that holds no kit.
+	Warnings []string
 	// Unchecked says why some kits or files have no findings. It does not stop the others.
 	Unchecked error
 }
@@ -62,6 +64,7 @@ func (r Run) Do(ctx context.Context) (out Outcome, err error) {
 	if err != nil {
 		return out, err
 	}
+	out.Warnings = found.warnings
 	all := slices.Concat(InParallel(ctx, found.refs, func(ref string) []linted { return r.lintRef(ctx, ref, found.changes, with) })...)
 	dropShared(all)
 	var (

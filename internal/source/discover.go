@@ -13,22 +13,27 @@ import (
 
 // Discover returns a reference to each kit under paths, or under "." if there
 // are none: in the order of paths, then by name, each kit once. Files and
-// references that are not paths pass through. Finding no kit is an error.
+// references that are not paths pass through. Finding no kit is an error. If only
+// some of the paths have none, warn hears of each.
 //
 // A v3 kit's reference is its descriptor. One beside a spec.yaml is passed over.
 //
 // The search skips .git, testdata, node_modules, symlinks, an older kit's
 // subtree and a v3 kit's files/, unless paths names them.
-func Discover(paths []string) ([]string, error) { return discover(paths, false) }
+func Discover(paths []string, warn func(string)) ([]string, error) {
+	return discover(paths, false, warn)
+}
 
 // DiscoverAll is Discover with the v3 kits that lie beside an older one, each after it.
-func DiscoverAll(paths []string) ([]string, error) { return discover(paths, true) }
+func DiscoverAll(paths []string, warn func(string)) ([]string, error) {
+	return discover(paths, true, warn)
+}
 
-func discover(paths []string, twins bool) ([]string, error) {
+func discover(paths []string, twins bool, warn func(string)) ([]string, error) {
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
-	var kits []string
+	var kits, kitless []string
 	seen := map[string]bool{}
 	for _, ref := range paths {
 		path, info, err := locate(ref)
@@ -40,8 +45,9 @@ func discover(paths []string, twins bool) ([]string, error) {
 		if info != nil {
 			identity = physical(path)
 		}
+		holdsKit := false
 		found := func(kit, identity string) {
-			if !seen[identity] {
+			if holdsKit = true; !seen[identity] {
 				seen[identity] = true
 				kits = append(kits, kit)
 			}
@@ -59,9 +65,16 @@ func discover(paths []string, twins bool) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
+		if !holdsKit {
+			kitless = append(kitless, ref)
+		}
 	}
+	const none = "no kit found under %s; a kit is a directory with a spec.yaml or a v3 descriptor"
 	if len(kits) == 0 {
-		return nil, fmt.Errorf("no kit found under %s; a kit is a directory with a spec.yaml or a v3 descriptor", strings.Join(paths, ", "))
+		return nil, fmt.Errorf(none, strings.Join(paths, ", "))
+	}
+	for _, path := range kitless {
+		warn(fmt.Sprintf("warning: "+none, path))
 	}
 	return kits, nil
 }

@@ -36,7 +36,7 @@ func TestDiscover(t *testing.T) {
 		"k.zip me/kit:1 oci:dist:k": "k.zip me/kit:1 oci:dist:k",
 		"empty":                     "no kit found under empty; a kit is a directory with a spec.yaml or a v3 descriptor",
 	} {
-		kits, err := Discover(strings.Fields(paths))
+		kits, err := Discover(strings.Fields(paths), func(warning string) { t.Errorf("%q: %s", paths, warning) })
 		got := filepath.ToSlash(strings.Join(kits, " "))
 		if err != nil {
 			got = err.Error()
@@ -54,7 +54,7 @@ func TestDiscoverDoesNotReadHugeFiles(t *testing.T) {
 	}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	kits, err := Discover(nil)
+	kits, err := Discover(nil, nil)
 	runtime.ReadMemStats(&after)
 	if used := after.TotalAlloc - before.TotalAlloc; len(kits) != 1 || used > 512<<10 {
 		t.Errorf("found %q with %d bytes, %v", kits, used, err)
@@ -204,7 +204,7 @@ func BenchmarkDiscover(b *testing.B) {
 	}
 	enterTree(b, specs...)
 	for b.Loop() {
-		if kits, err := Discover(nil); len(kits) != len(specs) {
+		if kits, err := Discover(nil, nil); len(kits) != len(specs) {
 			b.Fatal(len(kits), err)
 		}
 	}
