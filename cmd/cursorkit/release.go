@@ -57,9 +57,11 @@ func withValidKit(c *cli.Context, p *release.Publisher, use func(release.Kit) er
 	return fmt.Errorf("%s is not a valid kit, so nothing was written", kit.Source.Label)
 }
 
-// checkRefArg refuses a bare word such as "dist", which would mean one of Docker Hub's official images.
+// checkRefArg refuses a bare word such as "dist", or a path such as "kits/cursor". Each would mean Docker Hub.
 func checkRefArg(ref string) error {
-	if !strings.Contains(ref, "/") && !store.IsLayout(ref) {
+	first, _, hasSlash := strings.Cut(ref, "/")
+	_, absent := os.Stat(first)
+	if isPath := absent == nil && !strings.Contains(ref, ":") && !store.IsHost(first); isPath || !hasSlash && !store.IsLayout(ref) {
 		return fmt.Errorf("%q names no registry: write REGISTRY/REPOSITORY[:TAG], or oci:DIR:NAME[:TAG] for a layout", ref)
 	}
 	return nil
