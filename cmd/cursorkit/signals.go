@@ -5,7 +5,11 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 )
+
+// A signal that is repeated sooner than this is the same one: timeout(1) sends it to the process and to its group.
+const signalEcho = 100 * time.Millisecond
 
 // watchSignals returns a context that Ctrl-C, SIGTERM or a closed terminal ends, so that
 // every command gets to clean up. A second Ctrl-C ends the process at once.
@@ -14,7 +18,7 @@ func watchSignals() context.Context {
 	// cancel: any broken connection raises the signal too.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
+	context.AfterFunc(ctx, func() { time.AfterFunc(signalEcho, stop) })
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		ctx, _ = signal.NotifyContext(ctx, syscall.SIGHUP) // kept for good: a hang-up often comes twice
 	}
@@ -27,8 +31,12 @@ func onSecondSignal(last func()) (release func()) {
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
 		<-signals
-		if _, again := <-signals; again {
-			last()
+		first := time.Now()
+		for range signals {
+			if time.Since(first) > signalEcho {
+				last()
+				return
+			}
 		}
 	}()
 	return func() {
