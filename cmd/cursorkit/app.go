@@ -108,7 +108,11 @@ func onUsageError(c *cli.Context, err error, _ bool) error {
 		for _, flag := range c.Command.VisibleFlags() {
 			known = append(known, "--"+flag.Names()[0])
 		}
-		return usageError(c, "%s", strings.TrimSpace("unknown flag "+dashed(name)+". "+words.Suggest(name, known)))
+		help := words.Suggest(name, known)
+		if c.Command.Name == "exec" {
+			help += " If it is the command's, put -- before the command."
+		}
+		return usageError(c, "%s", strings.TrimSpace("unknown flag "+dashed(name)+". "+strings.TrimSpace(help)))
 	}
 	if name, lacksValue := strings.CutPrefix(err.Error(), "flag needs an argument: -"); lacksValue {
 		return usageError(c, "%s needs a value", dashed(name))

@@ -84,6 +84,9 @@ func build(c *cli.Context) error {
 		if err := checkRefArg(name); err != nil && c.Bool("push") {
 			return usageError(c, "%v", err)
 		}
+		if name == store.DefaultTag || strings.IndexAny(strings.TrimPrefix(name, "v"), "0123456789") == 0 && !strings.ContainsAny(name, "/:") {
+			tell(c, "note: the image will be called %[1]s, as with docker build; for a tag, write -t NAME:%[1]s", name)
+		}
 	}
 	opts, err := parseBuildOptions(c)
 	if err != nil {

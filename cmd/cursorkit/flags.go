@@ -121,6 +121,8 @@ func formatFlag(own ...string) cli.Flag {
 // formatOf passes over a variable that names another command's format.
 func formatOf(c *cli.Context) (string, error) {
 	switch format := cmp.Or(os.Getenv(variableOf("format")), "text"); {
+	case c.Bool("json") && c.IsSet("format") && c.String("format") != "json":
+		return "", usageError(c, "pass --json or --format %s, not both", c.String("format"))
 	case c.Bool("json"):
 		return "json", nil
 	case c.IsSet("format"):

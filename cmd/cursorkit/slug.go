@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 
 	"github.com/urfave/cli/v2"
 
@@ -49,6 +50,7 @@ func slug(c *cli.Context) error {
 		if resolved := spellings[len(spellings)-1]; cursor.Slug(resolved) != s.Slug {
 			tell(c, "note: %s resolves to %s; Cursor started in that directory uses the slug %s", s.Path, resolved, cursor.Slug(resolved))
 		}
+		noteIfAbsent(c, path, s.Path)
 		slugs = append(slugs, s)
 	}
 	if c.Bool("json") {
@@ -58,4 +60,11 @@ func slug(c *cli.Context) error {
 		result(c, "%s", s.Slug)
 	}
 	return nil
+}
+
+// noteIfAbsent catches the likes of a quoted ~. An absolute path may be another machine's, but a relative one is meant to be here.
+func noteIfAbsent(c *cli.Context, typed, absolute string) {
+	if info, err := os.Stat(typed); absolute != typed && (err != nil || !info.IsDir()) {
+		tell(c, "note: %s is not a directory; check the path", absolute)
+	}
 }

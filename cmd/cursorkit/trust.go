@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -55,10 +54,7 @@ func trust(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	// An absolute path may be another machine's, but a relative one is meant to be here.
-	if info, err := os.Stat(path); spellings[0] != path && (err != nil || !info.IsDir()) {
-		tell(c, "note: %s is not a directory; check the path", spellings[0])
-	}
+	noteIfAbsent(c, path, spellings[0])
 	var failure error
 	for _, m := range markers {
 		if m.BelongsTo != "" {

@@ -163,7 +163,7 @@ func ParseNamespace(client *registry.Client, s string) (Namespace, error) {
 	// Demanding the host keeps "--to dist" from meaning an account on Docker Hub.
 	host, _, _ := strings.Cut(strings.TrimPrefix(s, "oci://"), "/")
 	if _, err := ns.Repository("kit"); err != nil || !IsHost(host) {
-		return Namespace{}, fmt.Errorf("%q is not a destination: write REGISTRY/NAMESPACE, such as docker.io/acme, or oci:DIR for a directory", registry.Redact(s))
+		return Namespace{}, fmt.Errorf("%q is not a destination: write REGISTRY/NAMESPACE in lower case and with no https://, such as docker.io/acme, or oci:DIR for a directory", registry.Redact(s))
 	}
 	return ns, nil
 }

@@ -68,15 +68,19 @@ func Nearest(typed string, choices []string) string {
 	nearest, fewest := "", 1+min(max(len(typed)/3, 1), 3)
 	for _, choice := range choices {
 		folded := fold(choice)
-		if max(len(folded)-len(typed), len(typed)-len(folded)) >= fewest || len(folded) > maxQuoted {
+		if max(len(folded)-len(typed), len(typed)-len(folded)) > fewest || len(folded) > maxQuoted {
 			continue
 		}
-		if slips := distance(typed, folded); slips < fewest && slips < len(folded) {
+		// Of two as near, the one with the right first letter wins: "lnit" is lint, not init.
+		slips := distance(typed, folded)
+		if slips < len(folded) && (slips < fewest || slips == fewest && nearest != "" && startsAlike(typed, folded) && !startsAlike(typed, fold(nearest))) {
 			nearest, fewest = choice, slips
 		}
 	}
 	return nearest
 }
+
+func startsAlike(a, b string) bool { return a != "" && strings.HasPrefix(b, a[:1]) }
 
 func fold(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(text), "_", ""), "-", "")

@@ -1,0 +1,21 @@
+package main
+
+import (
+	"os"
+	"testing"
+)
+
+func TestAPathIsNoReference(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.Mkdir("kits", 0o755); err != nil {
+		t.Fatal(err)
+	}
+	for ref, want := range map[string]bool{
+		"dist": false, "kits/cursor": false, "./kits": false,
+		"acme/cursor": true, "kits/cursor:v1": true, "docker.io/kits/cursor": true, "oci:kits:cursor": true,
+	} {
+		if err := checkRefArg(ref); (err == nil) != want {
+			t.Errorf("%s gives %v", ref, err)
+		}
+	}
+}
