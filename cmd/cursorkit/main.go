@@ -11,7 +11,7 @@ import (
 
 func main() {
 	tuneCollector()
-	os.Exit(run(watchSignals(), os.Args, os.Stdout, os.Stderr))
+	os.Exit(run(watchSignals(signalEcho), os.Args, os.Stdout, os.Stderr))
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {

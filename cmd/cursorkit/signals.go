@@ -12,13 +12,13 @@ import (
 const signalEcho = 100 * time.Millisecond
 
 // watchSignals returns a context that Ctrl-C, SIGTERM or a closed terminal ends, so that
-// every command gets to clean up. A second Ctrl-C ends the process at once.
-func watchSignals() context.Context {
+// every command gets to clean up. A second Ctrl-C, later than echo, ends the process at once.
+func watchSignals(echo time.Duration) context.Context {
 	// With a handler, a write to a closed pipe fails and does not kill. It must not
 	// cancel: any broken connection raises the signal too.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, func() { time.AfterFunc(signalEcho, stop) })
+	context.AfterFunc(ctx, func() { time.AfterFunc(echo, stop) })
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		ctx, _ = signal.NotifyContext(ctx, syscall.SIGHUP) // kept for good: a hang-up often comes twice
 	}
