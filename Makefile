@@ -55,7 +55,7 @@ lint:
 	go mod tidy -diff
 
 # Where most of the goroutines are. The whole tree would take CI past its 20 minutes.
-RACED ?= ./cmd/... $(addprefix ./internal/,acp/... agent egress image/layerfs image/native loop proc registry release report store)
+RACED ?= ./cmd/... ./kitspec/... $(addprefix ./internal/,acp/... agent/... egress image/layerfs image/native kitcheck kittest loop proc registry release report store)
 race: export CGO_ENABLED := 1
 # Tests start their own binary hundreds of times, and by default each would sleep a second at its end.
 race: export GORACE := atexit_sleep_ms=0
