@@ -18,27 +18,27 @@ import (
 func Summary(w io.Writer, s *inspect.Summary) error {
 	out, colours := bufio.NewWriter(w), paletteFor(w)
 	section := func(title string, lines ...string) {
-		for i, line := range slices.DeleteFunc(lines, func(line string) bool { return line == "" }) {
-			if i > 0 {
+		for _, line := range lines {
+			if line != "" {
+				fmt.Fprintf(out, "%s %s\n", colours.paint(bold, fmt.Sprintf("%-12s", title)), Clean(line))
 				title = ""
 			}
-			fmt.Fprintf(out, "%s %s\n", colours.paint(bold, fmt.Sprintf("%-12s", title)), Clean(line))
 		}
 	}
 	orNone := func(lines []string) []string {
 		if len(lines) == 0 {
 			return []string{"none"}
 		}
-		return slices.Clone(lines)
+		return lines
 	}
 	section("Kit", strings.TrimSpace(s.Name+" "+s.Version)+fmt.Sprintf(" (%s, schema %s)", s.Kind, s.SchemaVersion), firstLine(s.Description))
 	section("Extends", s.Extends)
 	section("Requires", s.RequiresAgent)
 	if s.V3 != nil {
-		section("Provides", slices.Clone(s.Provides)...)
-		section("Requires", slices.Clone(s.Requires)...)
-		section("Integrates", slices.Clone(s.Integrates)...)
-		section("Conflicts", slices.Clone(s.Conflicts)...)
+		section("Provides", s.Provides...)
+		section("Requires", s.Requires...)
+		section("Integrates", s.Integrates...)
+		section("Conflicts", s.Conflicts...)
 		section("Members", linesOf(s.Kits, func(m inspect.Member) []string { return []string{withDetails(m.Ref, m.Details())} })...)
 		section("Recipe", s.Recipe)
 	}
@@ -55,7 +55,7 @@ func Summary(w io.Writer, s *inspect.Summary) error {
 		section("Denies", slices.Concat(phaseLines("install", install.Deny), phaseLines("runtime", s.Network.Deny))...)
 	} else {
 		section("Allows", orNone(s.Network.Allow)...)
-		section("Denies", slices.Clone(s.Network.Deny)...)
+		section("Denies", s.Network.Deny...)
 	}
 	section("Credentials", orNone(linesOf(s.Credentials, credentialLines))...)
 	section("Variables", linesOf(slices.Sorted(maps.Keys(s.Environment)), func(name string) []string { return []string{name + "=" + s.Environment[name]} })...)
@@ -67,7 +67,7 @@ func Summary(w io.Writer, s *inspect.Summary) error {
 	if s.V3 != nil {
 		section("Capabilities", linesOf(s.Capabilities, func(c inspect.Capability) []string { return []string{withDetails(c.Type, c.Details())} })...)
 	}
-	section("Warnings", slices.Clone(s.Warnings)...)
+	section("Warnings", s.Warnings...)
 	return out.Flush()
 }
 
