@@ -9,7 +9,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -277,9 +276,6 @@ setup:
 }
 
 func checkInterrupt(t *testing.T, b kitBench, sig os.Signal) {
-	if sig == syscall.SIGHUP && signal.Ignored(sig) {
-		t.Skip("the program would inherit the ignoring of SIGHUP")
-	}
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { interrupt() }))

@@ -27,6 +27,7 @@ func TestMain(m *testing.M) {
 		os.Exit(1)
 	}
 	defer os.RemoveAll(binDir)
+	testrig.LetChildrenBeSignalled()
 	m.Run()
 }
 

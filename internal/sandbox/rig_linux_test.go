@@ -29,6 +29,7 @@ type job struct {
 
 func TestMain(m *testing.M) {
 	if len(os.Args) < 3 || strings.HasPrefix(os.Args[1], "-") {
+		testrig.LetChildrenBeSignalled()
 		os.Exit(m.Run())
 	}
 	if err := helper(os.Args[1], os.Args[2:]); err != nil {

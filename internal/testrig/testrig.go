@@ -7,8 +7,10 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime"
+	"syscall"
 	"testing"
 	"time"
 
@@ -48,6 +50,16 @@ func skip(t testing.TB, missing string) {
 		t.Fatalf("this test needs %s, and CURSORKIT_TEST_NO_SKIP=1 forbids skipping it", missing)
 	}
 	t.Skipf("needs %s", missing)
+}
+
+// LetChildrenBeSignalled is for TestMain. Under nohup, or in the background of a script, the tests start
+// with a signal ignored, and so would each program they send it to. Catching it is not inherited.
+func LetChildrenBeSignalled() {
+	for _, sig := range []os.Signal{syscall.SIGHUP, os.Interrupt} {
+		if signal.Ignored(sig) {
+			signal.Notify(make(chan os.Signal, 1), sig)
+		}
+	}
 }
 
 // Run runs a program and returns its standard output. The test fails if the program does.
