@@ -208,7 +208,7 @@ func (b *buffers) Get() []byte {
 	if buf, ok := b.pool.Get().(*[]byte); ok {
 		return *buf
 	}
-	return make([]byte, 256<<10)
+	return make([]byte, 1<<20)
 }
 
 func (b *buffers) Put(buf []byte) { b.pool.Put(&buf) }

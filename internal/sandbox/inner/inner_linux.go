@@ -77,6 +77,8 @@ func listen() int {
 	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
 	check("open the proxy's port", err)
 	check("open the proxy's port", syscall.Bind(fd, &syscall.SockaddrInet4{Port: ProxyPort, Addr: [4]byte{127, 0, 0, 1}}))
+	// Loopback has no congestion. Where BBR is the default, its pacing timers would slow every download.
+	_ = syscall.SetsockoptString(fd, syscall.IPPROTO_TCP, syscall.TCP_CONGESTION, "reno")
 	check("open the proxy's port", syscall.Listen(fd, 4096))
 	return fd
 }
