@@ -35,6 +35,7 @@ func printFindings(c *cli.Context, format string, outcome kitcheck.Outcome) (err
 		return err
 	}
 	tally, hint := report.Count(findings), ""
+	tally.Warnings += len(outcome.Warnings)
 	if tally.Notes > 0 && !notes {
 		hint = " (--notes lists them)"
 	}

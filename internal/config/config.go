@@ -99,10 +99,10 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// Excludes reports whether a search should pass over the kit in dir.
-func (s *Settings) Excludes(dir string) bool { return s.matches(s.exclude, dir) }
+// Excludes reports whether a search should pass over a kit's spec, or a directory.
+func (s *Settings) Excludes(path string) bool { return s.matches(s.exclude, path) }
 
-// Severities returns what is set for a kit's directory or a file. The path is "" for
+// Severities returns what is set for a kit's spec or another file. The path is "" for
 // a kit that is not local. The caller must not change the result.
 func (s *Settings) Severities(path string) map[string]lint.Severity {
 	severities := s.rules
@@ -115,11 +115,11 @@ func (s *Settings) Severities(path string) map[string]lint.Severity {
 	return severities
 }
 
-func (s *Settings) matches(patterns *patternmatcher.PatternMatcher, dir string) bool {
-	if patterns == nil || dir == "" {
+func (s *Settings) matches(patterns *patternmatcher.PatternMatcher, path string) bool {
+	if patterns == nil || path == "" {
 		return false
 	}
-	relative, err := filepath.Rel(filepath.Dir(s.Path), s.absolute(dir))
+	relative, err := filepath.Rel(filepath.Dir(s.Path), s.absolute(path))
 	if err != nil || !filepath.IsLocal(relative) {
 		return false
 	}

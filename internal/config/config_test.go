@@ -57,7 +57,7 @@ func TestAPathMayNameTheSpec(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for path, want := range map[string]lint.Severity{"a": lint.Error, "b/b.yaml": lint.Error, "b/c.yaml": ""} {
+	for path, want := range map[string]lint.Severity{"a/spec.yaml": lint.Error, "a/a.yaml": "", "b/b.yaml": lint.Error, "b/c.yaml": ""} {
 		if got := s.Severities(path)["network-open"]; got != want {
 			t.Errorf("for %s the severity is %q, want %q", path, got, want)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -113,9 +114,11 @@ func (p *parser) paths(n *yamltext.Node) *patternmatcher.PatternMatcher {
 	for _, item := range n.Items() {
 		// Every pattern is relative to the file, and Windows users write backslashes.
 		pattern := strings.TrimPrefix(strings.ReplaceAll(item.Value, `\`, "/"), "/")
-		// Each of these is meant to include the kit in the directory before it.
-		for _, suffix := range []string{"/**", "/spec.yaml", "/spec.yml"} {
-			pattern = strings.TrimSuffix(pattern, suffix)
+		// This is meant to include the directory before it.
+		pattern = strings.TrimSuffix(pattern, "/**")
+		// The matcher never counts "." among a path's parents.
+		if dir := strings.TrimPrefix(pattern, "!"); path.Clean(dir) == "." && dir != "" {
+			pattern = strings.TrimSuffix(pattern, dir) + "**"
 		}
 		alone, err := patternmatcher.New([]string{strings.TrimPrefix(pattern, "!")})
 		if err == nil {

@@ -27,16 +27,19 @@ func (r Run) discover() (found discovered, err error) {
 	} else if len(paths) == 0 && len(sandboxFiles) > 0 {
 		return found, nil
 	}
-	warn := func(warning string) { found.warnings = append(found.warnings, warning) }
-	if found.refs, err = source.DiscoverAll(paths, warn); err != nil {
+	var kitless []string
+	if found.refs, kitless, err = source.DiscoverAll(paths); err != nil {
 		return found, err
+	}
+	for _, dir := range slices.DeleteFunc(kitless, r.Settings.Excludes) {
+		found.warnings = append(found.warnings, source.KitlessWarning(dir))
 	}
 	named := map[string]bool{}
 	for _, path := range paths {
 		named[path], named[filepath.Clean(path)] = true, true
 	}
 	found.refs = slices.DeleteFunc(found.refs, func(ref string) bool {
-		if named[ref] || !r.Settings.Excludes(ref) {
+		if named[ref] || !r.Settings.Excludes(specOf(ref)) {
 			return false
 		}
 		// A descriptor is named by its directory too.
@@ -47,6 +50,16 @@ func (r Run) discover() (found discovered, err error) {
 		return found, errors.New("no kit is left to lint: " + r.Settings.Path + " excludes every one that was found")
 	}
 	return found, nil
+}
+
+// specOf turns an older kit's directory into its spec. A v3 kit's reference is one already.
+func specOf(ref string) string {
+	for _, name := range []string{"spec.yaml", "spec.yml"} {
+		if _, err := os.Lstat(filepath.Join(ref, name)); err == nil {
+			return filepath.Join(ref, name)
+		}
+	}
+	return ref
 }
 
 func (r Run) splitPaths() (kits, sandboxFiles []string) {

@@ -60,7 +60,7 @@ func Lint(src *source.Source, kit *kitspec.Kit, opts Options) []lint.Finding {
 		in.Dockerfile = dockerfile
 	}
 	place := src.Dir
-	if kit.V3 != nil && place != "" { // a directory may hold several
+	if place != "" { // a directory may hold several
 		place = specOnDisk(src, kit)
 	}
 	findings := applySeverities(append(lint.Run(in), shadowedSpec(src, kit)...), settings.Severities(place))

@@ -21,24 +21,31 @@ import (
 // The search skips .git, testdata, node_modules, symlinks, an older kit's
 // subtree and a v3 kit's files/, unless paths names them.
 func Discover(paths []string, warn func(string)) ([]string, error) {
-	return discover(paths, false, warn)
+	kits, kitless, err := discover(paths, false)
+	for _, path := range kitless {
+		warn(KitlessWarning(path))
+	}
+	return kits, err
 }
 
 // DiscoverAll is Discover with the v3 kits that lie beside an older one, each after it.
-func DiscoverAll(paths []string, warn func(string)) ([]string, error) {
-	return discover(paths, true, warn)
-}
+// It leaves the paths that have no kit to the caller.
+func DiscoverAll(paths []string) (kits, kitless []string, err error) { return discover(paths, true) }
 
-func discover(paths []string, twins bool, warn func(string)) ([]string, error) {
+const noKit = "no kit found under %s; a kit is a directory with a spec.yaml or a v3 descriptor"
+
+// KitlessWarning is what to say of a path that has no kit.
+func KitlessWarning(path string) string { return fmt.Sprintf("warning: "+noKit, path) }
+
+func discover(paths []string, twins bool) (kits, kitless []string, _ error) {
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
-	var kits, kitless []string
 	seen := map[string]bool{}
 	for _, ref := range paths {
 		path, info, err := locate(ref)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		// Two spellings of one place have one identity.
 		identity := ref
@@ -63,20 +70,16 @@ func discover(paths []string, twins bool, warn func(string)) ([]string, error) {
 			found(path, identity)
 		}
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if !holdsKit {
 			kitless = append(kitless, ref)
 		}
 	}
-	const none = "no kit found under %s; a kit is a directory with a spec.yaml or a v3 descriptor"
 	if len(kits) == 0 {
-		return nil, fmt.Errorf(none, strings.Join(paths, ", "))
+		return nil, nil, fmt.Errorf(noKit, strings.Join(paths, ", "))
 	}
-	for _, path := range kitless {
-		warn(fmt.Sprintf("warning: "+none, path))
-	}
-	return kits, nil
+	return kits, kitless, nil
 }
 
 func physical(path string) string {

@@ -19,15 +19,16 @@ func TestDiscoverDescriptors(t *testing.T) {
 	for _, file := range []string{"root.yaml", "both/a.yaml", "two/a.yml", "two/b.yaml"} {
 		testrig.WriteFile(t, file, descriptor)
 	}
-	for want, discover := range map[string]func([]string, func(string)) ([]string, error){
-		"root.yaml both two/a.yml two/b.yaml two/deep":             Discover,
-		"root.yaml both both/a.yaml two/a.yml two/b.yaml two/deep": DiscoverAll,
-	} {
-		kits, err := discover([]string{".", "two/b.yaml"}, nil)
+	paths := []string{".", "two/b.yaml"}
+	check := func(kits []string, err error, want string) {
 		if got := filepath.ToSlash(strings.Join(kits, " ")); err != nil || got != want {
 			t.Errorf("got %s, %v; want %s", got, err, want)
 		}
 	}
+	kits, err := Discover(paths, nil)
+	check(kits, err, "root.yaml both two/a.yml two/b.yaml two/deep")
+	kits, _, err = DiscoverAll(paths)
+	check(kits, err, "root.yaml both both/a.yaml two/a.yml two/b.yaml two/deep")
 }
 
 func TestAZipHoldsBothGrammars(t *testing.T) {
