@@ -3,6 +3,7 @@ package image
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/cursorkit/cursorkit/internal/testrig"
@@ -11,11 +12,16 @@ import (
 func TestUnusedArgs(t *testing.T) {
 	var said []string
 	noteUnusedArgs(Request{
-		Dockerfile: testrig.WriteFile(t, filepath.Join(t.TempDir(), "Dockerfile"), "ARG BASE\r\nFROM $BASE\r\nARG A=1 \\\n  VERSION=2"),
-		BuildArgs:  map[string]string{"BASE": "", "VERSION": "", "VERSON": "", "https_proxy": "", "BUILDKIT_SYNTAX": ""},
-		Progress:   func(line string) { said = append(said, line) },
+		Dockerfile: testrig.WriteFile(t, filepath.Join(t.TempDir(), "Dockerfile"), "# Set FLAVOUR\r\nARG BASE\r\nFROM $BASE\r\nENV MODE=dev\r\nARG A=1 \\\n  VERSION=2"),
+		BuildArgs: map[string]string{
+			"BASE": "", "VERSION": "", "https_proxy": "", "BUILDKIT_SYNTAX": "", "TARGETARCH": "",
+			"VERSON": "", "FLAVOUR": "", "MODE": "", "GO_PROXY": "",
+		},
+		Progress: func(line string) {
+			said = append(said, strings.TrimPrefix(line, "warning: the Dockerfile has no ARG "))
+		},
 	})
-	if want := []string{`warning: the Dockerfile has no ARG "VERSON". Did you mean "VERSION"?`}; !slices.Equal(said, want) {
+	if want := []string{`"FLAVOUR".`, `"GO_PROXY".`, `"MODE".`, `"VERSON". Did you mean "VERSION"?`}; !slices.Equal(said, want) {
 		t.Errorf("got %q, want %q", said, want)
 	}
 }
