@@ -316,8 +316,8 @@ func TestDoctor(t *testing.T) {
 	if got, err := passed(); err != nil || got != " +binary +handshake -confinement" {
 		t.Error(got, err)
 	}
-	opts.AgentCmd = []string{"env", "MY_TOKEN=opensesame1", "cursor-agent", "acp"}
-	play(t, bin, standin.ACP{Crash: "bad key opensesame1"})
+	opts.AgentCmd = []string{"env", "MY_TOKEN=open'sesame1", "cursor-agent", "acp"}
+	play(t, bin, standin.ACP{Crash: "bad key open'sesame1"})
 	if shown := fmt.Sprint(Doctor(t.Context(), opts)); !strings.Contains(shown, "bad key ***") || strings.Contains(shown, "sesame") {
 		t.Error(shown)
 	}

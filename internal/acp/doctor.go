@@ -41,7 +41,7 @@ func Doctor(ctx context.Context, opts Options) (checks []Check, err error) {
 func (c *Conversation) examine(ctx context.Context, passes func(name, detail string, failure error) bool) {
 	s := c.Status()
 	r, args, err := c.runner(ctx, &s)
-	if !passes("binary", words.Shell(append([]string{runner.Program(r)}, args...)), err) {
+	if !passes("binary", words.Shell(MaskCommand(append([]string{runner.Program(r)}, args...))), err) {
 		return
 	}
 	l := startLink(c.life, c.opts.Name, r, args, c.handle)

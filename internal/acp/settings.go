@@ -62,6 +62,15 @@ func NewMasker(agentCmd []string) agent.Masker {
 	return agent.NewMasker(pairs)
 }
 
+// MaskCommand returns argv with asterisks in place of each secret.
+func MaskCommand(argv []string) (masked []string) {
+	masker := NewMasker(argv)
+	for _, arg := range argv {
+		masked = append(masked, masker.Mask(arg))
+	}
+	return masked
+}
+
 // Status is a live conversation's state.
 type Status struct {
 	Settings

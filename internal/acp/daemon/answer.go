@@ -45,7 +45,7 @@ func (s *server) answer(ctx context.Context, conn *net.UnixConn) {
 		}()
 		r, err = s.session.do(asked, req, out)
 	}
-	r.Final, r.Error = true, onWire(err, s.session.conv.Status().AgentCmd...)
+	r.Final, r.Error = true, onWire(err, s.session.conv.Status().AgentCmd)
 	if req.Op != opPrompt && req.Op != opCancel || s.session.lost() {
 		r.Info = s.session.info()
 	}

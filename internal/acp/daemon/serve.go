@@ -65,7 +65,7 @@ func Serve(ctx context.Context) error {
 	if err == nil {
 		err = s.open(ctx, l.Options)
 	}
-	r := reply{Final: true, Error: onWire(err, l.Options.Settings.AgentCmd...)}
+	r := reply{Final: true, Error: onWire(err, l.Options.Settings.AgentCmd)}
 	if err == nil {
 		r.Info = s.session.info()
 		r.Info.Notices = s.session.journal.news()

@@ -181,7 +181,7 @@ func (s *session) lost() bool {
 func (s *session) info() Info {
 	record, problem := s.journal.state()
 	info := Info{Name: record.Name, Running: !s.lost(), Busy: s.current() != nil, PID: os.Getpid(), Status: s.conv.Status(), Created: record.Created, Updated: record.Updated}
-	info.AgentCmd = state.MaskCommand(info.AgentCmd)
+	info.AgentCmd = acp.MaskCommand(info.AgentCmd)
 	info.Transcript, _ = state.TranscriptPath(record.Name)
 	if problem != nil {
 		info.Problem = problem.Error()

@@ -57,8 +57,8 @@ func (r reply) err() error {
 }
 
 // onWire keeps an error's whole message, and the code of any Error inside it.
-// onWire masks the message, which may quote the agent.
-func onWire(err error, agentCmd ...string) *acp.Error {
+// The message may quote the agent, so it is masked.
+func onWire(err error, agentCmd []string) *acp.Error {
 	if err == nil {
 		return nil
 	}

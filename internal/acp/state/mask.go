@@ -83,15 +83,3 @@ func (t *Transcript) MaskResult(r *acp.Result) {
 		}
 	}
 }
-
-// MaskCommand returns argv with asterisks in place of each secret.
-func MaskCommand(argv []string) (masked []string) {
-	if len(argv) == 0 {
-		return nil
-	}
-	m := newMasker(argv)
-	for _, arg := range argv {
-		masked = append(masked, m.Mask(arg))
-	}
-	return masked
-}

@@ -77,7 +77,7 @@ func Save(record Record) error {
 	if err != nil {
 		return err
 	}
-	masked := MaskCommand(record.AgentCmd)
+	masked := acp.MaskCommand(record.AgentCmd)
 	record.Masked = record.Masked || !slices.Equal(masked, record.AgentCmd)
 	record.Version, record.AgentCmd = recordVersion, masked
 	data, err := json.MarshalIndent(record, "", "  ")
