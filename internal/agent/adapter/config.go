@@ -126,7 +126,7 @@ func parse(file *textfile.File, warn func(string)) (Settings, error) {
 		s.AgentID, s.AgentName = top.text("id"), top.text("name")
 		for _, key := range config.asked {
 			// Passing over "mode" would let an agent act that was meant only to answer.
-			if top.object.Get(key) != nil && config.object.Get(key) == nil {
+			if beside := top.object.Get(key); config != top && beside != nil && beside.Kind != "null" {
 				top.refuse(key, errors.New("it belongs inside adapterConfig"))
 			}
 		}
