@@ -10,14 +10,6 @@ import (
 	"github.com/cursorkit/cursorkit/internal/testrig"
 )
 
-func TestBareWordIsNotARegistry(t *testing.T) {
-	for ref, ok := range map[string]bool{"dist": false, "dist:v1": false, "acme/kit": true, "oci:dist:kit": true} {
-		if err := checkRefArg(ref); (err == nil) != ok {
-			t.Errorf("%s: %v", ref, err)
-		}
-	}
-}
-
 func TestHubNamespace(t *testing.T) {
 	for ref, want := range map[string]string{
 		"docker.io/acme": "acme", "oci://index.docker.io/acme/kit:v1": "acme", "acme/kit": "acme",

@@ -60,9 +60,12 @@ func withValidKit(c *cli.Context, p *release.Publisher, use func(release.Kit) er
 // checkRefArg refuses a bare word such as "dist", or a path such as "kits/cursor". Each would mean Docker Hub.
 func checkRefArg(ref string) error {
 	first, _, hasSlash := strings.Cut(ref, "/")
-	_, absent := os.Stat(first)
-	if isPath := absent == nil && !strings.Contains(ref, ":") && !store.IsHost(first); isPath || !hasSlash && !store.IsLayout(ref) {
-		return fmt.Errorf("%q names no registry: write REGISTRY/REPOSITORY[:TAG], or oci:DIR:NAME[:TAG] for a layout", ref)
+	const help = "write REGISTRY/REPOSITORY[:TAG], or oci:DIR:NAME[:TAG] for a layout"
+	if !hasSlash && !store.IsLayout(ref) {
+		return fmt.Errorf("%q names no registry: %s", ref, help)
+	}
+	if info, err := os.Stat(first); err == nil && info.IsDir() && !strings.Contains(ref, ":") && !store.IsHost(first) {
+		return fmt.Errorf("%q names no registry, and %q is a directory here: %s; Docker Hub is docker.io", ref, first, help)
 	}
 	return nil
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"os"
 	"testing"
+
+	"github.com/cursorkit/cursorkit/internal/testrig"
 )
 
 func TestAPathIsNoReference(t *testing.T) {
@@ -10,8 +12,9 @@ func TestAPathIsNoReference(t *testing.T) {
 	if err := os.Mkdir("kits", 0o755); err != nil {
 		t.Fatal(err)
 	}
+	testrig.WriteFile(t, "acme", "")
 	for ref, want := range map[string]bool{
-		"dist": false, "kits/cursor": false, "./kits": false,
+		"dist": false, "dist:v1": false, "kits/cursor": false, "./kits": false,
 		"acme/cursor": true, "kits/cursor:v1": true, "docker.io/kits/cursor": true, "oci:kits:cursor": true,
 	} {
 		if err := checkRefArg(ref); (err == nil) != want {
