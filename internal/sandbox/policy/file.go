@@ -160,8 +160,8 @@ func (f *File) check(n *jsontext.Node, want *shape, path string) {
 func (f *File) unknownKey(value *jsontext.Node, in *shape) {
 	key := value.Key
 	message := "the key " + words.Quote(key.Text) + " is unknown, and does nothing"
-	if network := in.Properties["networkPolicy"]; network != nil && network.Properties[key.Text] != nil {
-		f.slip(key, ruleIgnored, message, "It belongs in networkPolicy.")
+	if home := homeOf(value); home != "" {
+		f.slip(key, ruleIgnored, message, "It belongs "+home+".")
 	} else if help := words.Suggest(key.Text, slices.Sorted(maps.Keys(in.Properties))); help != "" {
 		f.slip(key, ruleIgnored, message, help)
 	} else if home := homeOfKeysIn(value); home != "" {
@@ -171,15 +171,29 @@ func (f *File) unknownKey(value *jsontext.Node, in *shape) {
 	}
 }
 
+// homeOf says where a key with such a value would count, if anywhere.
+func homeOf(value *jsontext.Node) string {
+	top := fileShape().Properties
+	switch {
+	case value.Key == nil:
+	case top["networkPolicy"].Properties[value.Key.Text] != nil:
+		return "in networkPolicy"
+	case top[value.Key.Text].admits(value):
+		return "at the top level"
+	}
+	return ""
+}
+
+// admits keeps a common word such as "type", in another program's section, from being taken for ours.
+func (s *shape) admits(value *jsontext.Node) bool {
+	return s != nil && s.Type == value.Kind && (s.Enum == nil || slices.Contains(s.Enum, value.Text))
+}
+
 // homeOfKeysIn recognises a section that was given the wrong name.
 func homeOfKeysIn(section *jsontext.Node) string {
 	for _, value := range section.Children {
-		switch top := fileShape().Properties; {
-		case value.Key == nil:
-		case top["networkPolicy"].Properties[value.Key.Text] != nil:
-			return "in networkPolicy"
-		case top[value.Key.Text] != nil:
-			return "at the top level"
+		if home := homeOf(value); home != "" {
+			return home
 		}
 	}
 	return ""

@@ -24,6 +24,8 @@ func TestFindings(t *testing.T) {
 		`{"deny": []}`:                                    "It belongs in networkPolicy.",
 		`{"network": {"deny": []}}`:                       "Its keys belong in networkPolicy.",
 		`{"sandbox": {"type": "workspace_readonly"}}`:     "Its keys belong at the top level.",
+		`{"networkPolicy": {"disableTmpWrite": true}}`:    "It belongs at the top level.",
+		`{"mcp": {"type": "stdio"}}`:                      "lists the keys.",
 		`{"type": 1, "type": "insecure_none"}`:            `f:1:2: the key "type" appears again`,
 		`{"additionalReadPaths": ["C:\Users"]}`:           `Write a backslash in a path as \\`,
 		`{“type”: 1}`:                                     "f:1:2: this is not JSON: these are single or typographic quotes",
