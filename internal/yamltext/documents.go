@@ -2,26 +2,28 @@ package yamltext
 
 import "strings"
 
-// NextDocument returns the "---" that ends the first document, if more than comments follow it.
+// NextDocument returns the "---" or "..." that ends the first document, if more than comments follow it.
 func (d *Doc) NextDocument() (marker Range, found bool) {
-	for from := 0; ; {
-		at := strings.Index(d.Text[from:], "\n---")
-		if at < 0 {
-			return Range{}, false
+	at := 0
+	for line := range strings.Lines(d.Text) {
+		rest, isMarker := cutMarker(line)
+		// An empty document's root lies at the marker that ends it.
+		if isMarker && !found && at > 0 && at >= d.Root.Range().Start {
+			marker, found = Range{at, at + len("---")}, true
 		}
-		marker.Start = from + at + 1
-		from = marker.Start + len("---")
-		if rest := d.Text[from:]; rest != "" && strings.ContainsAny(rest[:1], " \t\r\n") && marker.Start > d.Root.Range().Start {
-			return Range{marker.Start, from}, holdsYAML(rest)
+		if rest = strings.TrimSpace(rest); found && rest != "" && rest[0] != '#' {
+			return marker, true
 		}
+		at += len(line)
 	}
+	return Range{}, false
 }
 
-func holdsYAML(text string) bool {
-	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' && line != "---" && line != "..." {
-			return true
+func cutMarker(line string) (rest string, isMarker bool) {
+	for _, marker := range []string{"---", "..."} {
+		if rest, ok := strings.CutPrefix(line, marker); ok && (rest == "" || strings.ContainsAny(rest[:1], " \t\r\n")) {
+			return rest, true
 		}
 	}
-	return false
+	return line, false
 }
