@@ -200,15 +200,3 @@ func (p *Proxy) admit(ctx context.Context, target netpolicy.Target) (decided Eve
 	}
 	return decided, allowed, nil
 }
-
-// buffers are larger than the default, which costs a download many more system calls.
-type buffers struct{ pool sync.Pool }
-
-func (b *buffers) Get() []byte {
-	if buf, ok := b.pool.Get().(*[]byte); ok {
-		return *buf
-	}
-	return make([]byte, 1<<20)
-}
-
-func (b *buffers) Put(buf []byte) { b.pool.Put(&buf) }
