@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -112,7 +113,11 @@ func onUsageError(c *cli.Context, err error, _ bool) error {
 		if c.Command.Name == "exec" {
 			help += " If it is the command's, put -- before the command."
 		}
-		return usageError(c, "%s", strings.TrimSpace("unknown flag "+dashed(name)+". "+strings.TrimSpace(help)))
+		typed := dashed(name)
+		if line, _ := c.Context.Value(lineKey{}).(commandLine); slices.Contains(line.ordered, "-"+name) {
+			typed = "-" + name
+		}
+		return usageError(c, "%s", strings.TrimSpace("unknown flag "+typed+". "+strings.TrimSpace(help)))
 	}
 	if name, lacksValue := strings.CutPrefix(err.Error(), "flag needs an argument: -"); lacksValue {
 		return usageError(c, "%s needs a value", dashed(name))

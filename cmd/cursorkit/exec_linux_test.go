@@ -133,6 +133,7 @@ func TestExecStatus(t *testing.T) {
 	r.expect(0, "plain", "echo", "plain")
 	r.expect(2, "put -- before", "echo", "--json")
 	r.expect(2, "put -- before", "echo", "a", "--", "b")
+	r.expect(2, "unknown flag -la. If it is the command's, put -- before", "ls", "-la")
 	r.expect(2, "--network takes", "--network", "some", "--", "true")
 	r.expect(2, "cannot go with", "--kit", ".", "--network", "all", "--", "true")
 	r.expect(125, "is not a directory", "--workspace", "text", "--", "true")
