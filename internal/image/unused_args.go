@@ -1,13 +1,13 @@
 package image
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/moby/buildkit/frontend/dockerfile/instructions"
+	"github.com/moby/buildkit/frontend/dockerfile/parser"
 
-	"github.com/cursorkit/cursorkit/internal/recipe"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/words"
 )
@@ -20,7 +20,7 @@ func noteUnusedArgs(req Request) {
 	}
 	declared, err := declaredArgs(req.Dockerfile)
 	if err != nil {
-		return // the builder says so, or has a frontend that knows better
+		return // the builder says so
 	}
 	for _, name := range slices.Sorted(maps.Keys(req.BuildArgs)) {
 		if !needsNoARG(name) && !slices.Contains(declared, name) {
@@ -34,21 +34,17 @@ func declaredArgs(path string) (names []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	dockerfile, err := recipe.Parse(string(data))
-	declarations := dockerfile.Args
-	for _, stage := range dockerfile.Stages {
-		for _, command := range stage.Commands {
-			if arg, ok := command.(*instructions.ArgCommand); ok {
-				declarations = append(declarations, *arg)
-			}
+	parsed, err := parser.Parse(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	for _, instruction := range parsed.AST.Children {
+		for word := instruction.Next; word != nil && strings.EqualFold(instruction.Value, "ARG"); word = word.Next {
+			name, _, _ := strings.Cut(word.Value, "=")
+			names = append(names, name)
 		}
 	}
-	for _, declaration := range declarations {
-		for _, arg := range declaration.Args {
-			names = append(names, arg.Key)
-		}
-	}
-	return names, err
+	return names, nil
 }
 
 func needsNoARG(name string) bool {
