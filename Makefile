@@ -45,12 +45,13 @@ docs:
 	go test -count=1 ./internal/report ./cmd/cursorkit -run PageIsCurrent -write-docs
 	go test -count=1 ./e2e/docs -run TestExamples -update
 
+# goreleaser wants a remote to name the release after, and a checkout may have none. It is never contacted.
 lint:
 	go build ./...
 	go vet ./...
 	golangci-lint run ./...
 	actionlint
-	goreleaser check
+	GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=remote.origin.url GIT_CONFIG_VALUE_0=https://example.invalid/any/cursorkit.git goreleaser check
 	shellcheck .ci/run .github/*.sh cmd/cursorkit/completion/cursorkit.bash
 	go mod tidy -diff
 
