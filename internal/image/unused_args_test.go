@@ -3,7 +3,6 @@ package image
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/cursorkit/cursorkit/internal/testrig"
@@ -17,11 +16,11 @@ func TestUnusedArgs(t *testing.T) {
 			"BASE": "", "VERSION": "", "https_proxy": "", "BUILDKIT_SYNTAX": "", "TARGETARCH": "",
 			"VERSON": "", "FLAVOUR": "", "MODE": "", "GO_PROXY": "",
 		},
-		Progress: func(line string) {
-			said = append(said, strings.TrimPrefix(line, "warning: the Dockerfile has no ARG "))
-		},
+		Progress: func(line string) { said = append(said, line) },
 	})
-	if want := []string{`"FLAVOUR".`, `"GO_PROXY".`, `"MODE".`, `"VERSON". Did you mean "VERSION"?`}; !slices.Equal(said, want) {
+	const noARG = "warning: the Dockerfile has no ARG "
+	want := []string{noARG + `"FLAVOUR".`, noARG + `"GO_PROXY".`, noARG + `"MODE".`, noARG + `"VERSON". Did you mean "VERSION"?`}
+	if !slices.Equal(said, want) {
 		t.Errorf("got %q, want %q", said, want)
 	}
 }

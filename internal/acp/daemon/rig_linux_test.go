@@ -65,7 +65,7 @@ func (r *rig) must(err error) {
 
 func (r *rig) fails(err error, code acp.Code, part string) {
 	r.Helper()
-	if err == nil || acp.CodeOf(err) != code || !strings.Contains(err.Error(), part) {
+	if err == nil || onWire(err, nil).Code != code || !strings.Contains(err.Error(), part) {
 		r.Fatalf("got %#v, want code %d and %q", onWire(err, nil), code, part)
 	}
 }
