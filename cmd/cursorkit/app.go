@@ -114,7 +114,7 @@ func onUsageError(c *cli.Context, err error, _ bool) error {
 			help += " If it is the command's, put -- before the command."
 		}
 		typed := dashed(name)
-		if line, _ := c.Context.Value(lineKey{}).(commandLine); slices.Contains(line.ordered, "-"+name) {
+		if slices.Contains(lineOf(c).ordered, "-"+name) {
 			typed = "-" + name
 		}
 		return usageError(c, "%s", strings.TrimSpace("unknown flag "+typed+". "+strings.TrimSpace(help)))

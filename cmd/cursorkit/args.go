@@ -16,6 +16,11 @@ type commandLine struct {
 
 type lineKey struct{}
 
+func lineOf(c *cli.Context) commandLine {
+	line, _ := c.Context.Value(lineKey{}).(commandLine)
+	return line
+}
+
 // readCommandLine moves a command's flags in front of its arguments, because urfave/cli stops
 // reading flags at the first argument, and turns --help into the help command. What follows
 // "--" is not touched.
@@ -62,8 +67,7 @@ func readCommandLine(app *cli.App, args []string) (line commandLine) {
 // splitAtDashes tells the command's own arguments from those after "--".
 func splitAtDashes(c *cli.Context) (operands, passed []string) {
 	all := c.Args().Slice()
-	line, _ := c.Context.Value(lineKey{}).(commandLine)
-	own := len(all) - line.passed
+	own := len(all) - lineOf(c).passed
 	return all[:own], all[own:]
 }
 

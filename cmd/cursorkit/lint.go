@@ -77,7 +77,7 @@ func lintKits(c *cli.Context) error {
 	if c.IsSet("strict") {
 		strict = c.Bool("strict")
 	}
-	if tally := report.Count(outcome.Findings); tally.Errors > 0 || strict && tally.Warnings+len(outcome.Warnings) > 0 || outcome.Diff != "" {
+	if tally := tallyOf(outcome); tally.Errors > 0 || strict && tally.Warnings > 0 || outcome.Diff != "" {
 		return errReported
 	}
 	return nil

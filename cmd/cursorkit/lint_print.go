@@ -34,8 +34,7 @@ func printFindings(c *cli.Context, format string, outcome kitcheck.Outcome) (err
 	if kits+outcome.SandboxFiles == 0 && outcome.Unchecked != nil { // "no findings" would read as a pass
 		return err
 	}
-	tally, hint := report.Count(findings), ""
-	tally.Warnings += len(outcome.Warnings)
+	tally, hint := tallyOf(outcome), ""
 	if tally.Notes > 0 && !notes {
 		hint = " (--notes lists them)"
 	}
@@ -63,4 +62,11 @@ func repositoryPaths() report.Locator {
 		}
 		return file
 	}
+}
+
+// tallyOf counts a path that holds no kit among the warnings.
+func tallyOf(outcome kitcheck.Outcome) report.Tally {
+	tally := report.Count(outcome.Findings)
+	tally.Warnings += len(outcome.Warnings)
+	return tally
 }

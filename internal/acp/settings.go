@@ -64,6 +64,9 @@ func NewMasker(agentCmd []string) agent.Masker {
 
 // MaskCommand returns argv with asterisks in place of each secret.
 func MaskCommand(argv []string) (masked []string) {
+	if len(argv) == 0 { // Cursor's, and not worth a search of the environment
+		return nil
+	}
 	masker := NewMasker(argv)
 	for _, arg := range argv {
 		masked = append(masked, masker.Mask(arg))

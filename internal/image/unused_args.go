@@ -8,6 +8,7 @@ import (
 
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
 
+	"github.com/cursorkit/cursorkit/internal/image/native"
 	"github.com/cursorkit/cursorkit/internal/textfile"
 	"github.com/cursorkit/cursorkit/internal/words"
 )
@@ -48,12 +49,7 @@ func declaredArgs(path string) (names []string, err error) {
 }
 
 func needsNoARG(name string) bool {
-	for _, side := range []string{"BUILD", "TARGET"} {
-		if part, ok := strings.CutPrefix(name, side); ok && slices.Contains([]string{"PLATFORM", "OS", "OSVERSION", "ARCH", "VARIANT"}, part) {
-			return true
-		}
-	}
 	protocol, isProxy := strings.CutSuffix(strings.ToUpper(name), "_PROXY")
 	return isProxy && slices.Contains([]string{"HTTP", "HTTPS", "FTP", "NO", "ALL"}, protocol) ||
-		name == "TARGETSTAGE" || name == "SOURCE_DATE_EPOCH" || strings.HasPrefix(name, "BUILDKIT_")
+		native.IsAutomaticArg(name) || name == "SOURCE_DATE_EPOCH" || strings.HasPrefix(name, "BUILDKIT_")
 }

@@ -39,7 +39,7 @@ func (r Run) discover() (found discovered, err error) {
 		named[path], named[filepath.Clean(path)] = true, true
 	}
 	found.refs = slices.DeleteFunc(found.refs, func(ref string) bool {
-		if named[ref] || !r.Settings.Excludes(specOf(ref)) {
+		if named[ref] || !r.Settings.Excludes(source.SpecOf(ref)) {
 			return false
 		}
 		// A descriptor is named by its directory too.
@@ -50,16 +50,6 @@ func (r Run) discover() (found discovered, err error) {
 		return found, errors.New("no kit is left to lint: " + r.Settings.Path + " excludes every one that was found")
 	}
 	return found, nil
-}
-
-// specOf turns an older kit's directory into its spec. A v3 kit's reference is one already.
-func specOf(ref string) string {
-	for _, name := range []string{"spec.yaml", "spec.yml"} {
-		if _, err := os.Lstat(filepath.Join(ref, name)); err == nil {
-			return filepath.Join(ref, name)
-		}
-	}
-	return ref
 }
 
 func (r Run) splitPaths() (kits, sandboxFiles []string) {

@@ -185,11 +185,21 @@ func (s *Source) naming(spec string) *Source {
 // reported and not passed over.
 func IsKit(dir string) bool { return hasSpec(os.DirFS(dir)) }
 
-func hasSpec(fsys fs.FS) bool {
+// SpecOf turns an older kit's directory into its spec, and leaves any other reference as it is.
+func SpecOf(ref string) string {
+	if name := specIn(os.DirFS(ref)); name != "" {
+		return filepath.Join(ref, name)
+	}
+	return ref
+}
+
+func hasSpec(fsys fs.FS) bool { return specIn(fsys) != "" }
+
+func specIn(fsys fs.FS) string {
 	for _, name := range [...]string{"spec.yaml", "spec.yml"} {
 		if info, err := fs.Lstat(fsys, name); err == nil && !info.IsDir() {
-			return true
+			return name
 		}
 	}
-	return false
+	return ""
 }

@@ -11,8 +11,6 @@ import (
 
 type masker struct{ agent.Masker }
 
-func newMasker(argv []string) masker { return masker{acp.NewMasker(argv)} }
-
 // unfinished reports whether text may end in the first part of a secret.
 func (m masker) unfinished(text string) bool {
 	for _, value := range m.Masker {

@@ -103,7 +103,7 @@ func OpenTranscript(name string, agentCmd []string) (*Transcript, error) {
 	if err != nil {
 		return nil, words.Cannot("write", path, err)
 	}
-	t := &Transcript{file: f, sieve: sieve{masker: newMasker(agentCmd)}}
+	t := &Transcript{file: f, sieve: sieve{masker: masker{acp.NewMasker(agentCmd)}}}
 	if size, err := f.Seek(0, io.SeekEnd); err == nil && size > 0 {
 		var end [1]byte
 		_, _ = f.ReadAt(end[:], size-1)

@@ -74,6 +74,12 @@ func (p *plan) declare(cmd *instructions.ArgCommand, env vars) error {
 	return nil
 }
 
+// IsAutomaticArg reports whether the builder sets the argument, as it does TARGETARCH.
+func IsAutomaticArg(name string) bool {
+	_, found := automaticArgs(v1.Platform{}, "", nil)[name]
+	return found
+}
+
 // automaticArgs returns the arguments that exist without an ARG line.
 func automaticArgs(target v1.Platform, stage string, overrides map[string]string) vars {
 	host := normalize(v1.Platform{OS: "linux", Architecture: runtime.GOARCH})
